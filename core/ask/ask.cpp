@@ -362,8 +362,10 @@ class Answering {
 Result ask(const Request& request, const Sources& sources, const Watcher& watcher) {
   const InLanguage language(request.lang.empty() ? current_language()
                                                  : language_from(request.lang));
+  const InShell shell(shell_from(request.shell));
   Result result = Answering(request, sources, watcher).result();
   result.language = current_language();
+  result.shell = current_shell();
   const Intake intake(request.question);
   result.shareable = intake.question();
   result.left_out = intake.left_out().places;
@@ -372,6 +374,7 @@ Result ask(const Request& request, const Sources& sources, const Watcher& watche
 
 std::string render_result(const Result& result, const Style& style) {
   const InLanguage language(result.language);
+  const InShell shell(result.shell);
   const auto rendered = [&]<typename Value>(const Value& value) {
     if constexpr (std::is_same_v<Value, Sheet>) {
       return render(value);

@@ -11,6 +11,7 @@
 #include "kvgauge/language.h"
 #include "kvgauge/replay.h"
 #include "kvgauge/sheet.h"
+#include "kvgauge/shell.h"
 #include "picks/picks.h"
 #include "question/request.h"
 
@@ -25,6 +26,7 @@ struct Result {
   bool cannot_tell = false;    ///< Memory that was not counted decides.
   std::vector<Note> warnings;  ///< From every part of `value`, each once.
   Language language = Language::English;
+  ShellSyntax shell = ShellSyntax::Posix;
 
   /// The request's question as it may be shown to others, and where values were left out of it.
   Question shareable;
@@ -34,7 +36,7 @@ struct Result {
 /// The one way in for every front. Throws InputError or SystemError, in the request's language.
 Result ask(const Request& request, const Sources& sources, const Watcher& watcher = {});
 
-/// In the result's own language. A sheet is TOML in any style.
+/// In the result's own language and shell. A sheet is TOML in any style.
 std::string render_result(const Result& result, const Style& style);
 
 }  // namespace kvgauge::asking

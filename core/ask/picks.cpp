@@ -40,9 +40,7 @@ void assume_context(Use use, Question& question, std::vector<Note>& notes) {
   if (gives_length(question)) return;
   const Positions usual{use == Use::Code ? 32'768 : use == Use::Embedding ? 512 : 8192};
   question.context = std::max(usual, question.output.value_or(Positions{}) * 2);
-  notes.push_back(remark("context-assumed",
-                         say("No --context is given, so {context} is assumed where one is needed.",
-                             grouped(question.context->count))));
+  notes.push_back(assumed_context(*question.context));
 }
 
 /// Makes the question name the machine that is read, so that `size` finds the same one.

@@ -28,10 +28,7 @@ void assume_length(const Subject& subject, Question& question, std::vector<Note>
     const Positions trained = subject.model->trained_length.value_or(kUsualContext);
     question.context = std::max(std::min(kUsualContext, trained),
                                 question.output.value_or(Positions{}) + Positions{1});
-    notes.push_back(
-        remark("context-assumed",
-               say("No --context is given, so {context} is assumed where one is needed.",
-                   grouped(question.context->count))));
+    notes.push_back(assumed_context(*question.context));
     return;
   }
   // Without cards, the capacity is what the flags say, not what memory would make of them.

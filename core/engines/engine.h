@@ -102,6 +102,8 @@ struct Engine {
   bool runs_in_process =
       false;  ///< It is a Python library, which `verify` runs through its own script.
   FormatChoices formats;
+  /// What its users get when they ask for a model by name alone. Empty for the publisher's format.
+  std::string_view usual_weights;
 
   bool spans_machines = false;
   /// For a server on several nodes: a later node's command, from that of node 0. Nothing where one
@@ -122,6 +124,8 @@ struct Engine {
   Allocation (*allocate)(const Job& job) = nullptr;
   /// Changes that save memory and keep the load. The planner tries them; none need fit.
   std::vector<Lever> (*levers)(const Job& job) = nullptr;
+  /// For a Python library: the call that generates with the job's settings.
+  std::string (*call_for)(const Job& job) = nullptr;
 
   // The rest are null for an engine without a command line.
 

@@ -65,6 +65,7 @@ struct Server {
   int default_port = 0;
   std::string_view key_variable;  ///< In which its users keep the server's key.
   bool takes_only_text = false;   ///< It cannot be sent tokens, so a test needs a tokenizer.
+  bool can_be_launched = true;    ///< Otherwise `prepare` refuses every command.
   /// With these flags it runs code that is not its own, or reads further flags that might.
   std::string_view code_flags;
 

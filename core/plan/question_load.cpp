@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "message/message.h"
+#include "model/figure.h"
 #include "model/images.h"
 #include "model/length_spread.h"
 
@@ -191,6 +192,12 @@ Load with_requests(Question question, Load like, Count requests) {
   like.groups = with_one_long(question, requests, like.beams);
   like.shared_prefix = std::min(like.shared_prefix, shortest_input(like));
   return like;
+}
+
+Note assumed_context(Positions context) {
+  return remark("context-assumed",
+                say("No --context is given, so {context} is assumed where one is needed.",
+                    grouped(context.count)));
 }
 
 }  // namespace kvgauge

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "kvgauge/memory.h"
 #include "kvgauge/question.h"
 #include "model/load.h"
 
@@ -29,5 +30,8 @@ Load resized(Load like, Count requests, Positions length);
 /// The question's load `like` with another number of requests: one long and the rest usual where
 /// it tells those apart, and otherwise all as long as the longest.
 Load with_requests(Question question, Load like, Count requests);
+
+/// The remark on a context that kvgauge chose because the question gives no length.
+Note assumed_context(Positions context);
 
 }  // namespace kvgauge

@@ -236,6 +236,8 @@ constexpr Option kOptions[] = {
     {"chart", at<&Request::chart>, kReplay, kOutputGroup, "FILE", Message("Draw the series as SVG")},
     {"points", at<&Request::points>, kReplay, kOutputGroup, "N", Message("The most points in the series (500)")},
     {"steps", at<&Request::steps>, kReplay, kOutputGroup, "FILE", Message("Write each of the server's steps as CSV")},
+    {"shell", at<&Request::shell>, kWithEngine, kOutputGroup, "posix|powershell",
+     Message("The shell that the printed commands are for")},
     {"lang", at<&Request::lang>, kEveryAction, kOutputGroup, "en|vi",
      Message("The language of the text: English or Vietnamese (the locale's)")},
 };

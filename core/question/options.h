@@ -13,6 +13,7 @@
 
 #include "base/json.h"
 #include "kvgauge/language.h"
+#include "kvgauge/shell.h"
 #include "message/message.h"
 #include "question/request.h"
 
@@ -88,6 +89,8 @@ Request request_from_json(Action action, const Json& fields, const HeldFiles& he
 
 /// The language of `--lang`.
 Language language_from(std::string_view code);
+/// The shell of `--shell`, or this thread's for no name.
+ShellSyntax shell_from(std::string_view name);
 
 // Writing values.
 

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "engines/command.h"
 #include "model/typed_values.h"
+#include "model/word_list.h"
 #include "question/options.h"
 
 namespace kvgauge::asking {
@@ -231,6 +232,13 @@ Language language_from(std::string_view code) {
   const std::optional<Language> language = language_named(code);
   if (!language) refuse("--lang {code}: choose en or vi", printable(code));
   return *language;
+}
+
+ShellSyntax shell_from(std::string_view name) {
+  if (name.empty()) return current_shell();
+  if (has_word("posix sh bash zsh", lower(name))) return ShellSyntax::Posix;
+  if (has_word("powershell pwsh", lower(name))) return ShellSyntax::PowerShell;
+  refuse("--shell {name}: choose posix or powershell", printable(name));
 }
 
 Request request_from_json(Action action, const Json& fields, const HeldFiles& held) {

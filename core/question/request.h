@@ -16,7 +16,8 @@ enum class Action { Inspect, Size, Fit, Count, Replay, Explain, Models, Cards, S
 /// default. The table in options.cpp says which actions take it.
 struct Request {
   Action action = Action::Size;
-  std::string lang;  ///< Empty for the language of the calling thread.
+  std::string lang;   ///< Empty for the language of the calling thread.
+  std::string shell;  ///< Empty for that of the calling thread.
 
   Question question;      ///< Its model may be a sheet, whose values the other options replace.
   Variations variations;  ///< Holds only the options that were given a list.

@@ -104,6 +104,9 @@ struct Answer {
   std::vector<Fix> fixes;
   /// Nothing when the engine does not start, or the speed of its hardware is not known.
   std::optional<Speed> speed;
+  /// For an engine that is a Python library: the call that generates as it was sized.
+  std::string call;
+  std::string sheet;  ///< The file that holds exactly this question; empty if none does.
 };
 
 /// One answer for each combination of `Variations`.
@@ -111,6 +114,7 @@ struct AnswerTable {
   std::vector<Answer> rows;
   std::optional<bool> fits;  ///< True if any row does, false if every row does not.
   bool cannot_tell = false;  ///< No row fits, and one might.
+  std::vector<Note> notes;   ///< On the table as a whole, such as why a kind of cache has no row.
 };
 
 /// One model and load on every engine.

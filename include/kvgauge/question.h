@@ -30,6 +30,9 @@ struct ModelChoice {
   std::optional<std::int64_t> head_dim;
   std::optional<std::int64_t> key_dim;
   std::optional<std::int64_t> value_dim;
+  /// Of `layers`, those that keep only `window` positions. With a window alone, all of them do.
+  std::optional<std::int64_t> sliding_layers;
+  std::optional<Positions> window;
 
   /// A config, a GGUF at least to the end of its header, or the headers of a split GGUF's parts
   /// one after another. `name` then only labels it.
@@ -91,6 +94,7 @@ struct Variations {
   std::vector<std::int64_t> sequences;
   std::vector<std::int64_t> kv_heads;
   std::vector<std::string> kv_dtypes;
+  std::vector<std::string> caches;
 };
 
 }  // namespace kvgauge

@@ -125,6 +125,9 @@ struct Report {
   std::vector<std::string> assumptions;
   std::vector<Note> notes;
   std::vector<ReportedSpeed> speeds;
+  Worksheet worksheet;
+  /// The same load by the formula alone. Nothing where the formula cannot size it.
+  std::optional<CacheSummary> formula;
 };
 
 struct ReportOptions {

@@ -50,6 +50,7 @@ class SizeOptions(TypedDict, total=False):
     measured: File | None
     cards: Path | None
     save: Path | None
+    shell: str | None
     lang: str | None
 
 
@@ -108,6 +109,7 @@ class FitOptions(TypedDict, total=False):
     max_wait: float | None
     percentile: float | None
     max_preemptions: float | None
+    shell: str | None
     lang: str | None
 
 
@@ -170,6 +172,7 @@ class ReplayOptions(TypedDict, total=False):
     chart: Path | None
     points: Count | None
     steps: Path | None
+    shell: str | None
     lang: str | None
 
 
@@ -181,6 +184,7 @@ class ExplainOptions(TypedDict, total=False):
     gpu: str | Sequence[str] | None
     ram: Size | None
     cards: Path | None
+    shell: str | None
     lang: str | None
 
 

@@ -73,5 +73,6 @@ export interface Options {
   chart?: string;
   points?: number;
   steps?: string;
+  shell?: string;
   lang?: string;
 }
