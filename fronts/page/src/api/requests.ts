@@ -1,27 +1,35 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { useReader } from "../language/reader";
+import { askModule, isStatic } from "./module";
 import type { Options, SentFile } from "./options";
+import { askServer } from "./server";
+import type { OpenedFile } from "./transport";
+
+export { type OpenedFile, TooLarge, Unreachable } from "./transport";
+export { isStatic };
 
 /** The options that take a list, which asks for a table of answers. */
 type Listed = "context" | "sequences" | "kv_heads" | "kv_dtype";
 
-export type Body = Omit<Options, "model" | Listed> & { model?: string | SentFile } & {
+type OrOpened<Value> = Value extends SentFile
+  ? Value | OpenedFile
+  : Value extends SentFile[]
+    ? (SentFile | OpenedFile)[]
+    : Value;
+
+export type Body = {
+  [Name in keyof Options as Exclude<Name, "model" | Listed>]: OrOpened<Options[Name]>;
+} & { model?: string | SentFile | OpenedFile } & {
   [Name in Listed]?: Options[Name] | NonNullable<Options[Name]>[];
 };
 
-/** The server did not answer at all, as opposed to refusing the question. */
-export class Unreachable extends Error {}
-
-/** Asks in the page's language. Throws the server's own words when it refuses. */
+/**
+ * Asks in the page's language: the module where the page is static files, and else the server.
+ * Throws the library's own words when it refuses.
+ */
 export async function ask(route: string, body?: Body, signal?: AbortSignal): Promise<Response> {
-  const post = {
-    method: "POST",
-    headers: { "Content-Type": "application/json" },
-    body: JSON.stringify({ ...body, lang: document.documentElement.lang }),
-  };
-  const response = await fetch(`api/${route}`, { signal, ...(body && post) }).catch(() => {
-    throw new Unreachable();
-  });
+  const fields = body && { ...body, lang: document.documentElement.lang };
+  const response = await (isStatic ? askModule : askServer)(route, fields, signal);
   if (!response.ok) throw new Error((await response.json()).error);
   return response;
 }
@@ -42,7 +50,7 @@ const SETTLE_MILLISECONDS = 120;
  * language asks again.
  *
  * An eager request goes out at once. Any other waits for the controls to settle and for the one
- * before it to end, since the server would go on with an abandoned search.
+ * before it to end. The module ends an abandoned search, while the server would go on with it.
  */
 export function useReply<Value>(route: string, body: Body | undefined, eager = false) {
   const [reply, setReply] = useState<Omit<Reply<Value>, "stale"> & { language?: string }>({});
@@ -54,7 +62,7 @@ export function useReply<Value>(route: string, body: Body | undefined, eager = f
     const abandoned = new AbortController();
     const send = async () => {
       if (abandoned.signal.aborted) return;
-      const outcome = await ask(route, body, eager ? abandoned.signal : undefined)
+      const outcome = await ask(route, body, eager || isStatic ? abandoned.signal : undefined)
         .then(async (response) => ({ value: (await response.json()) as Value }))
         .catch((error: Error) => ({ error }));
       if (!abandoned.signal.aborted) setReply({ ...outcome, body, language });
