@@ -2,7 +2,9 @@
 
 #include <re2/re2.h>
 
+#include <algorithm>
 #include <chrono>
+#include <cstdlib>
 #include <deque>
 #include <filesystem>
 #include <mutex>
@@ -108,6 +110,27 @@ bool HostSources::has_path(const std::string& path) const { return is_present(pa
 bool HostSources::has_file(const std::string& path) const {
   std::error_code ignored;
   return std::filesystem::is_regular_file(path, ignored);
+}
+
+std::optional<std::vector<FolderEntry>> HostSources::entries(const std::string& path) const {
+  if (!is_folder(path)) return std::nullopt;
+  std::vector<FolderEntry> found;
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry(path, error), end; !error && entry != end;
+       entry.increment(error)) {
+    std::error_code ignored;
+    const bool inner = entry->is_directory(ignored) && !entry->is_symlink(ignored);
+    if (inner || entry->is_regular_file(ignored))
+      found.push_back({entry->path().filename(), inner});
+  }
+  if (error) refuse("{place}: {cause}", printable(path), system_cause(error.value()));
+  std::ranges::sort(found, {}, &FolderEntry::name);
+  return found;
+}
+
+std::optional<std::string> HostSources::environment(const std::string& name) const {
+  const char* value = std::getenv(name.c_str());
+  return value == nullptr ? std::nullopt : std::optional<std::string>(value);
 }
 
 std::string HostSources::resolved(const std::string& path) const {

@@ -21,6 +21,8 @@ class HostSources : public Sources {
   File open_file(const std::string& name) const override;
   bool has_path(const std::string& path) const override;
   bool has_file(const std::string& path) const override;
+  std::optional<std::vector<FolderEntry>> entries(const std::string& path) const override;
+  std::optional<std::string> environment(const std::string& name) const override;
   std::string resolved(const std::string& path) const override;
   std::string home() const override;
   /// KVGAUGE_TODAY, such as 2026-12-31, stands in for the clock.

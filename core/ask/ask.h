@@ -7,6 +7,7 @@
 
 #include "ask/listings.h"
 #include "ask/sources.h"
+#include "check/check.h"
 #include "kvgauge/count.h"
 #include "kvgauge/language.h"
 #include "kvgauge/replay.h"
@@ -19,7 +20,7 @@ namespace kvgauge::asking {
 
 struct Result {
   std::variant<Worksheet, Answer, AnswerTable, Comparison, Fit, TraceFit, TokenCounts, Replay,
-               Explanation, ModelList, CardList, Picks, Sheet>
+               Explanation, ModelList, CardList, Picks, checking::Check, Sheet>
       value;
   /// Whether the load fits or the server starts. Nothing where that is not asked or not known.
   std::optional<bool> yes;

@@ -28,6 +28,14 @@ bool Sources::has_path(const std::string& /*path*/) const { return false; }
 
 bool Sources::has_file(const std::string& /*path*/) const { return false; }
 
+std::optional<std::vector<FolderEntry>> Sources::entries(const std::string& /*path*/) const {
+  return std::nullopt;
+}
+
+std::optional<std::string> Sources::environment(const std::string& /*name*/) const {
+  return std::nullopt;
+}
+
 std::string Sources::resolved(const std::string& path) const {
   return (std::filesystem::path("/") / path).lexically_normal();
 }

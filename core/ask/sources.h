@@ -27,6 +27,12 @@ struct Output {
   Kind kind = Kind::Sheet;
 };
 
+/// One name in a folder.
+struct FolderEntry {
+  std::string name;
+  bool is_folder = false;
+};
+
 /// All that the core knows of the world. Every name in a question, its command and its log comes
 /// here, so the choice of sources alone decides what a question can open.
 ///
@@ -43,6 +49,11 @@ class Sources {
   virtual bool has_path(const std::string& path) const;
   /// Whether it is an ordinary file, which can be read twice.
   virtual bool has_file(const std::string& path) const;
+  /// A folder's ordinary files and its folders, sorted, without links to folders. Nothing where the
+  /// path is no folder.
+  virtual std::optional<std::vector<FolderEntry>> entries(const std::string& path) const;
+  /// A variable of this process.
+  virtual std::optional<std::string> environment(const std::string& name) const;
   /// The path from the root, with its links followed.
   virtual std::string resolved(const std::string& path) const;
   /// What a leading "~" stands for.

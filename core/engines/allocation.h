@@ -40,6 +40,7 @@ struct Allocation {
   std::vector<Bytes> reserved;
   /// For each device, the cache that the load needs beyond the pool. Empty for nothing.
   std::vector<Bytes> load_lacks;
+  Bytes shared_memory;  ///< The room in /dev/shm without which it refuses to start.
 
   std::string weight_format;
   Count parameters = 0;  ///< Of the served model as loaded: draft layers count only if they are.

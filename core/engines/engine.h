@@ -95,6 +95,9 @@ struct Engine {
   Message cache_summary;
   bool is_formula = false;  ///< It is no program, and gives only a floor.
   Reserves reserves = Reserves::Nothing;
+  std::string_view share_flag;  ///< Sets the share of the cards that a pool may fill.
+  /// For a server that loads several models, and unloads one to make room: limits their number.
+  std::string_view loaded_models_variable;
 
   bool loads_gguf = false;  ///< Its weight formats are GGUF's, not those of safetensors.
   bool uses_torch =

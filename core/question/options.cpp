@@ -36,6 +36,7 @@ constexpr unsigned kFit = bit_of(Action::Fit);
 constexpr unsigned kCount = bit_of(Action::Count);
 constexpr unsigned kReplay = bit_of(Action::Replay);
 constexpr unsigned kExplain = bit_of(Action::Explain);
+constexpr unsigned kCheck = bit_of(Action::Check);
 constexpr unsigned kWithLoad = kSize | kFit;
 constexpr unsigned kWithTrace = kFit | kReplay;
 constexpr unsigned kWithCache = kWithLoad | kReplay;
@@ -265,7 +266,7 @@ bool Option::is_flag() const { return is_field_of_type<bool>(*this); }
 
 bool Option::repeats() const {
   return list != nullptr || form == Form::Joined ||
-         is_field_of_type<Settings, std::vector<Positions>>(*this);
+         is_field_of_type<Settings, std::vector<Positions>, std::vector<Source>>(*this);
 }
 
 std::span<const Option> all_options() { return kOptions; }
@@ -285,8 +286,8 @@ const Option* find_question_option(std::string_view name) {
 }
 
 std::string_view action_name(Action action) {
-  constexpr std::array<std::string_view, 9> kNames = {
-      "inspect", "size", "fit", "count", "replay", "explain", "models", "cards", "sheet"};
+  constexpr std::array<std::string_view, 10> kNames = {
+      "inspect", "size", "fit", "count", "replay", "explain", "check", "models", "cards", "sheet"};
   return kNames.at(static_cast<std::size_t>(action));
 }
 

@@ -25,7 +25,8 @@ using Settings = std::map<std::string, std::string>;
 using Field =
     std::variant<bool*, std::string*, std::optional<std::int64_t>*, std::optional<double>*,
                  std::optional<Positions>*, std::optional<Bytes>*, Source*, Settings*,
-                 std::vector<std::string>*, std::vector<std::int64_t>*, std::vector<Positions>*>;
+                 std::vector<std::string>*, std::vector<std::int64_t>*, std::vector<Positions>*,
+                 std::vector<Source>*>;
 
 /// Where an option of the `Question` stands in a sheet. Sheets are shared between people, so their
 /// comments are always in English.

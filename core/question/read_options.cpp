@@ -179,6 +179,11 @@ struct FieldReader {
         std::make_shared<const std::string>(text != nullptr ? *text : from_base64(*base64, label));
   }
 
+  /// A file's name may hold a comma.
+  void into(std::vector<Source>& files) const {
+    for (const Json& item : items()) of(item).into(files.emplace_back());
+  }
+
   void into_field(const Field& field) const {
     std::visit([this](auto* target) { into(*target = {}); }, field);
   }
@@ -205,10 +210,15 @@ void set_model_file(ModelChoice& model, const FieldReader& reader) {
 void attach(const HeldFiles& held, Request& request) {
   ModelChoice& model = request.question.model;
   if (held.contains(model.name)) model.contents = held.at(model.name);
+  const auto fill = [&](Source& file) {
+    if (held.contains(file.name)) file.contents = held.at(file.name);
+  };
   for (const Option& option : all_options()) {
     const Field field = option.field(request);
-    Source* const* file = std::get_if<Source*>(&field);
-    if (file != nullptr && held.contains((*file)->name)) (*file)->contents = held.at((*file)->name);
+    if (const auto* file = std::get_if<Source*>(&field)) fill(**file);
+    if (const auto* files = std::get_if<std::vector<Source>*>(&field)) {
+      std::ranges::for_each(**files, fill);
+    }
   }
 }
 

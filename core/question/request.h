@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "kvgauge/question.h"
 #include "kvgauge/source.h"
@@ -10,7 +11,7 @@
 namespace kvgauge::asking {
 
 /// Each is the command of the same name. `Sheet` gives what `size --save` would write.
-enum class Action { Inspect, Size, Fit, Count, Replay, Explain, Models, Cards, Sheet };
+enum class Action { Inspect, Size, Fit, Count, Replay, Explain, Check, Models, Cards, Sheet };
 
 /// All that a front can ask. Each field is the option of the same name, and an empty one takes its
 /// default. The table in options.cpp says which actions take it.
@@ -21,6 +22,18 @@ struct Request {
 
   Question question;      ///< Its model may be a sheet, whose values the other options replace.
   Variations variations;  ///< Holds only the options that were given a list.
+
+  /// No option: the text of a launch file that was given as the command, which is then empty.
+  std::string pasted;
+  std::string server;  ///< Which of a launch file's servers is meant.
+
+  std::vector<Source> files;
+  std::vector<Source> against;
+  Source sheet;
+  bool fail_on_close = false;
+
+  std::vector<Source> metrics;
+  std::optional<double> interval;  ///< Seconds between the two scrapes of `metrics`.
 
   Source requests;
   std::string tokenizer;

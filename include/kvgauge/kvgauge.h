@@ -36,7 +36,8 @@ Explanation explain(const std::string& log, const Question& question = {});
 Explanation explain(const Source& log, const Question& question = {});
 
 struct Style {
-  enum class Format { Text, Json, Csv, Markdown };
+  /// `GitHub` is the text of `check` with the annotations that a workflow's log may hold.
+  enum class Format { Text, Json, Csv, Markdown, GitHub };
 
   Format format = Format::Text;
   bool decimal = false;  ///< GB in place of GiB. JSON and CSV always give whole bytes.

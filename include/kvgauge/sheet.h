@@ -35,6 +35,7 @@ struct Sheet {
   Stop stop = Stop::Length;
   std::vector<std::string> stop_texts;
   Acceptance acceptance;
+  Targets targets;  ///< For `fit` and `check`.
   /// Where its relative paths start; empty for the working directory.
   std::string folder;
   /// What the question came to when the sheet was made: see `changes_since`.

@@ -26,6 +26,7 @@ const Engine& engine() {
       .cache_summary =
           Message("reserves a whole context for each slot, with a batch more for each window"),
       .reserves = Engine::Reserves::Slots,
+      .loaded_models_variable = "OLLAMA_MAX_LOADED_MODELS",
       .loads_gguf = true,
       .formats = {"f16 Q8_0 Q6_K Q5_K_M Q4_K_M IQ4_XS Q3_K_M Q2_K mlx-mxfp8 mlx-nvfp4", kGgufLadder,
                   "f16 q8_0 q4_0"},

@@ -35,6 +35,7 @@ const Engine& engine() {
       .cache_summary =
           Message("fills a fixed share of each card with pools of tokens, windows and states"),
       .reserves = Engine::Reserves::Pool,
+      .share_flag = "--mem-fraction-static",
       .uses_torch = true,
       .formats = {kTorchFormats, kTorchLadder, "bf16 fp8"},
       .spans_machines = true,

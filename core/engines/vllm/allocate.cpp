@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "engines/flags.h"
 #include "engines/serving/rank_weights.h"
 #include "engines/vllm/adapters.h"
 #include "engines/vllm/contents.h"
@@ -157,6 +158,20 @@ void rule(Allocation& allocation, const Job& job, const Plan& plan, const Outloo
 }
 
 /// An encoder has no pool, so vLLM takes only what its lines show, whatever share it may use.
+/// Workers in processes of their own answer through ring buffers of ten chunks of 24 MiB, and the
+/// native offload keeps its blocks in /dev/shm too. vLLM checks the room for each before it starts.
+/// That was read in 0.36; an earlier release may only fail once the room is used up.
+Bytes shared_memory_of(const Job& job, const Settings& settings) {
+  constexpr Bytes kRingBuffer = 241 * kMiB;
+  if (settings.rules.release < Version{0, 36, 0}) return {};
+  const bool has_rings =
+      settings.ranks.tensor * std::ssize(settings.ranks.stages) > 1 &&
+      flag_value(job.command.value(), "--distributed-executor-backend").value_or("mp") == "mp";
+  const bool one_node = flag_value(job.command.value(), "--nnodes").value_or("1") == "1";
+  return std::max(has_rings ? kRingBuffer : Bytes{},
+                  one_node ? settings.connector.in_shared_memory : Bytes{});
+}
+
 Allocation allocate_encoder(const Job& job, const Plan& plan) {
   const Settings& settings = plan.settings;
   Allocation allocation{
@@ -208,6 +223,7 @@ Allocation allocate(const Job& job) {
       .notes = notes_on(job, plan, pools)};
   // Not in the braces: GCC 12 destroys a nested aggregate twice when a later member throws.
   allocation.host.runtime = host_runtime(settings) + adapters_on_host(job, settings);
+  allocation.shared_memory = shared_memory_of(job, settings);
   allocation.execution = execution_of(job, plan);
   place(allocation, plan, picture, outlook);
   place_copies(allocation, settings.connector);

@@ -43,6 +43,7 @@ const Engine& engine() {
       .cache_summary =
           Message("fills the card with one pool of equal blocks, padding unlike layers to match"),
       .reserves = Engine::Reserves::Pool,
+      .share_flag = "--gpu-memory-utilization",
       .uses_torch = true,
       .formats = {kTorchFormats, kTorchLadder, "bf16 fp8"},
       .spans_machines = true,

@@ -58,6 +58,7 @@ void add_connector(Connector& sum, const Json& config, const Command& command, S
     sum.on_host += each ? *each * ranks : size.value_or(kSimpleOffloadSize);
   } else if (name == "OffloadingConnector" && size) {
     sum.on_host += *size;
+    sum.in_shared_memory += *size;
   } else if (has_word(kPoolConnectors, name)) {
     sum.mirrors_pool = sum.mirrors_pool || config["kv_buffer_device"] == Json("cpu");
   } else {

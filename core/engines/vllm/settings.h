@@ -87,6 +87,7 @@ struct Memory {
 /// What copies blocks of the cache to the host or to other servers.
 struct Connector {
   Bytes on_host;              ///< Pinned at start-up, over all replicas.
+  Bytes in_shared_memory;     ///< The part of that which may lie in /dev/shm.
   bool mirrors_pool = false;  ///< The host also has a buffer as large as the pools.
   bool groups_layers = true;  ///< It works with the hybrid cache manager.
 };

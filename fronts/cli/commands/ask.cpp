@@ -12,7 +12,9 @@ namespace kvgauge::cli {
 namespace {
 
 Option::Kind kind_of(const asking::Option& option) {
-  if (option.form == asking::Option::Form::Positional) return Option::Kind::Argument;
+  if (option.form == asking::Option::Form::Positional) {
+    return option.repeats() ? Option::Kind::Arguments : Option::Kind::Argument;
+  }
   if (option.is_flag()) return Option::Kind::Flag;
   return option.repeats() ? Option::Kind::List : Option::Kind::Value;
 }

@@ -33,6 +33,7 @@ constexpr std::array<TypeNames, std::variant_size_v<Field>> kTypeNames = {{
     {"str | Sequence[Path | int]", "string"},
     {"Sequence[Count]", "number[]"},
     {"Sequence[Count]", "number[]"},
+    {"File | Sequence[File]", "SentFile[]"},
 }};
 
 TypeNames type_names_of(const Option& option) {
