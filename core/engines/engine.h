@@ -19,6 +19,7 @@ class Scheduler;
 class Flags;
 struct Conditions;
 struct Flag;
+struct ReleaseRule;
 enum class Use;
 namespace load_test {
 struct Server;
@@ -127,6 +128,9 @@ struct Engine {
   Allocation (*allocate)(const Job& job) = nullptr;
   /// Changes that save memory and keep the load. The planner tries them; none need fit.
   std::vector<Lever> (*levers)(const Job& job) = nullptr;
+  /// The rules that changed after one release and up to another, in order. Null without a table.
+  std::vector<ReleaseRule> (*rules_between)(std::string_view older,
+                                            std::string_view newer) = nullptr;
   /// For a Python library: the call that generates with the job's settings.
   std::string (*call_for)(const Job& job) = nullptr;
 

@@ -55,6 +55,8 @@ struct Job {
   CacheOptions options;
   std::optional<Command> command;
   std::string release;  ///< As typed after '@'; empty for the engine's default.
+  /// To find what each rule does: so many of the last rows of the release's table do not apply.
+  int rules_left_out = 0;
   Hardware hardware;
   bool command_ran = false;  ///< A log shows that the engine took the command's flags.
 };

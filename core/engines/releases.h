@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <bitset>
 #include <compare>
 #include <optional>
@@ -7,8 +8,10 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "kvgauge/memory.h"
+#include "message/message.h"
 
 namespace kvgauge {
 
@@ -32,11 +35,14 @@ Note past_newest_release(std::string_view engine, std::string_view asked, std::s
 template <typename Feature>
 class Features {
  public:
+  static constexpr std::size_t kMost = 64;
+
+  bool operator==(const Features&) const = default;
   void add(Feature feature) { bits_.set(static_cast<std::size_t>(feature)); }
   bool has(Feature feature) const { return bits_.test(static_cast<std::size_t>(feature)); }
 
  private:
-  std::bitset<64> bits_;
+  std::bitset<kMost> bits_;
 };
 
 /// The change of a release that only brings these features.
@@ -45,11 +51,19 @@ void adds([[maybe_unused]] Rules& rules) {
   (rules.features.add(Added), ...);
 }
 
-/// What one release changed in the rules of the one before it.
+/// One rule that a release changed. A release has as many rows as it changed rules.
 template <typename Rules, typename Number = Version>
 struct ReleaseRow {
   Number since;
   void (*change)(Rules& rules);
+  /// What holds from then on. Empty for a row that changes no figure of an answer of `size`.
+  Message sentence = {};
+};
+
+/// A row, for code that does not know the engine's rules.
+struct ReleaseRule {
+  std::string release;  ///< As it would be typed after '@'.
+  Message sentence;
 };
 
 /// An engine's releases. The default values of `Rules` hold before the first row. `Number` is
@@ -68,12 +82,26 @@ struct ReleaseTable {
   /// `text` is as typed after '@'; without any, the newest. Throws InputError.
   Number named(std::string_view text) const { return text.empty() ? newest : read(text, engine); }
 
-  Rules rules_of(const Number& release) const {
+  /// Without the last `left_out` of the rows that apply.
+  Rules rules_of(const Number& release, int left_out = 0) const {
+    const auto applied = std::ranges::upper_bound(rows, release, {}, &Row::since) - rows.begin();
     Rules rules;
-    for (const Row& row : rows) {
-      if (row.since <= release) row.change(rules);
+    for (const Row& row : rows.first(std::max<std::ptrdiff_t>(0, applied - left_out))) {
+      row.change(rules);
     }
     return rules;
+  }
+
+  /// The rows after one release and up to another, both as typed after '@'.
+  std::vector<ReleaseRule> between(std::string_view older, std::string_view newer) const {
+    const Number from = named(older);
+    const Number to = named(newer);
+    std::vector<ReleaseRule> found;
+    for (const Row& row : rows) {
+      if (from < row.since && row.since <= to)
+        found.push_back({to_string(row.since), row.sentence});
+    }
+    return found;
   }
 
   template <typename Feature>

@@ -11,6 +11,10 @@
 
 #include "engines/command.h"
 
+namespace kvgauge::metrics {
+struct Names;
+}
+
 namespace kvgauge::load_test {
 
 class Dialect;
@@ -77,6 +81,8 @@ struct Server {
   std::optional<std::string> (*port_of)(const Command& command) = port_flag;
   /// Makes the plan's command listen at the site. Refuses a command that starts no server.
   void (*prepare)(LaunchPlan& plan, const LaunchSite& site) = listen_by_flags;
+  /// What its /metrics calls the figures that give a load. Null where it has none.
+  const metrics::Names* metric_names = nullptr;
 };
 
 }  // namespace kvgauge::load_test

@@ -117,17 +117,46 @@ struct AnswerTable {
   std::vector<Note> notes;   ///< On the table as a whole, such as why a kind of cache has no row.
 };
 
-/// One model and load on every engine.
+/// The figures of an answer by which two releases, or two versions of a file, are compared.
+struct KeyFigures {
+  std::optional<Bytes> pool;
+  std::optional<double> sequences;  ///< Of full length, that the pool holds.
+  std::optional<Positions> longest_sequence;
+  std::optional<Bytes> card;  ///< The total of the fullest one.
+  Bytes host;
+  std::optional<double> decode;  ///< Tokens a second.
+  Verdict verdict;
+};
+
+/// One change, and the figures before and after it alone. Each step starts where the last ended.
+struct UpgradeStep {
+  enum class Kind {
+    Rule,         ///< Of the engine, from its table of releases.
+    Edit,         ///< To a launch file.
+    Unexplained,  ///< The figures change, and no named rule accounts for it.
+  };
+
+  Kind kind = Kind::Rule;
+  std::string release;  ///< In which the rule changed. Empty for an edit.
+  std::string cause;    ///< A sentence.
+  KeyFigures before;
+  KeyFigures after;
+};
+
+/// One model and load on every engine, or on those of a list.
 struct Comparison {
   struct Entry {
     EngineSummary engine;
     std::optional<Answer> answer;
     /// Why its cache differs from the formula's or, with no answer, why it was refused.
     std::string reason;
+    /// What leads here from the entry before, if that is another release of the same engine.
+    std::vector<UpgradeStep> steps;
   };
 
   std::vector<Entry> entries;
-  std::optional<bool> fits;  ///< True if it does on any engine, false if on none.
+  /// True if it does on any engine, false if on none. Of one engine's releases, the last decides.
+  std::optional<bool> fits;
   bool cannot_tell = false;  ///< It fits on no engine, and might on one.
 };
 

@@ -123,6 +123,7 @@ struct Fit : Plans {
   bool cannot_tell = false;
   std::string reason;
   std::vector<Note> notes;
+  std::shared_ptr<const ScrapedLoad> scraped;  ///< The question's.
 };
 
 }  // namespace kvgauge

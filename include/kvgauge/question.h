@@ -13,6 +13,7 @@
 namespace kvgauge {
 
 class LengthSpread;
+struct ScrapedLoad;
 namespace speed {
 struct Correction;
 }
@@ -86,6 +87,8 @@ struct Question {
   Positions image_tokens;
   /// No option: what `measured` shows about its machine. It is set once that file is read.
   std::shared_ptr<const speed::Correction> correction;
+  /// No option: what `--metrics` showed. It gives the parts of the load that are not set above.
+  std::shared_ptr<const ScrapedLoad> scraped;
 };
 
 /// Values to try in place of a question's own: one row for each combination.

@@ -4,6 +4,7 @@
 #include "engines/llamacpp/arguments.h"
 #include "engines/llamacpp/flag_table.h"
 #include "engines/llamacpp/read_flags.h"
+#include "engines/llamacpp/releases.h"
 
 namespace kvgauge::llamacpp {
 namespace {
@@ -49,6 +50,7 @@ const Engine& engine() {
             return allocate(job.model, settings_of(job), job.hardware, job.load);
           },
       .levers = levers_of,
+      .rules_between = rules_between,
       .recognises = [](const Command& command) { return program_in(command) != Program::None; },
       .images = kImages,
       .flags = flag_table,

@@ -181,7 +181,7 @@ Layout laid_out(const Model& model, const Settings& settings) {
 Layout layout_of(const std::shared_ptr<const Model>& model, const Settings& settings) {
   auto key = std::tuple(settings.release.floor, settings.release.ceiling, settings.trained_length,
                         settings.flash_attention, drafts_for_itself(settings), settings.adapters,
-                        has(settings.release, Feature::InputTables));
+                        has(settings.release, Feature::InputTables), settings.release.kept);
   thread_local LastMade<decltype(key), Layout> last;
   return *last.of(model, std::move(key), [&] { return laid_out(*model, settings); });
 }

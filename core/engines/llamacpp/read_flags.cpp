@@ -308,7 +308,7 @@ std::string rejected_part(const Job& job) {
 
 Settings settings_of(const Job& job) {
   const Flags flags = flags_of(job.command.value());
-  Settings settings = default_settings(release_named(job.release));
+  Settings settings = default_settings(release_named(job.release, job.rules_left_out));
   if (!job.command_ran) check_flags_exist(flags, settings.release);
   settings.omissions = check_flags(flags, parser_of(job, settings.release));
   if (variable_of(flags.command(), kUnifiedMemory)) {

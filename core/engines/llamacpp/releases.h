@@ -1,9 +1,11 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "engines/releases.h"
 #include "kvgauge/memory.h"
 #include "model/arithmetic.h"
 
@@ -56,12 +58,14 @@ struct Release {
   Count floor = 0;
   Count ceiling = 0;
   bool past_newest = false;
+  std::optional<Features<Feature>> kept;     ///< Only where some of its rules are left out.
   Evidence evidence = Evidence::Calculated;  ///< Of the rules for its cache.
   std::vector<Note> notes;
 };
 
 /// "b9222", "9222", "v0.9.0", or empty for the newest. Throws InputError.
-Release release_named(std::string_view text);
+Release release_named(std::string_view text, int rules_left_out = 0);
+std::vector<ReleaseRule> rules_between(std::string_view older, std::string_view newer);
 
 bool has(const Release& release, Feature feature);
 /// Also true between the last build known to lack it and the first known to have it.

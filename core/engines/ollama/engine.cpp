@@ -1,6 +1,7 @@
 #include "engines/ollama/engine.h"
 
 #include "engines/ollama/arguments.h"
+#include "engines/ollama/releases.h"
 
 namespace kvgauge::ollama {
 namespace {
@@ -35,6 +36,7 @@ const Engine& engine() {
       .copies = "ollama gguf",
       .allocate = allocate,
       .levers = levers_of,
+      .rules_between = rules_between,
       .recognises = [](const Command& command) { return program_of(command) == "ollama"; },
       .is_client = is_client,
       .images = kImages,

@@ -34,7 +34,7 @@ bool imports_tensors(const Job& job, const Loading& loading, const Flags& flags)
   const std::optional<Modelfile> modelfile = modelfile_of(loading, job.companions);
   return modelfile && !is_placeholder(modelfile->from.front()) &&
          job.model->source.kind == Provenance::Kind::Safetensors &&
-         (has(release_named(job.release), Feature::PlainImports) ||
+         (has(release_named(job.release, job.rules_left_out), Feature::PlainImports) ||
           flags.toggle("--experimental") == true);
 }
 
@@ -89,7 +89,8 @@ std::shared_ptr<const Model> mlx_model_of(const Job& job) {
   }
   if (model.weights.format.starts_with("mlx")) return job.model;
   const std::optional<std::string> runner = flags.text("--runner");
-  const bool prefers_mlx = is_on_mac(job) && has(release_named(job.release), Feature::RunnerLists);
+  const bool prefers_mlx =
+      is_on_mac(job) && has(release_named(job.release, job.rules_left_out), Feature::RunnerLists);
   const bool is_as_stored = !is_replanned(model) && !model.source.reshaped;
   return is_as_stored && (runner ? runner == "mlx" : prefers_mlx) ? model.mlx_form : nullptr;
 }
@@ -128,7 +129,8 @@ Allocation allocate_on_mlx(const Job& job, const Model& model) {
 }
 
 std::optional<Note> note_on_unread_tag(const Job& job) {
-  if (!is_on_mac(job) || !has(release_named(job.release), Feature::RunnerLists) ||
+  if (!is_on_mac(job) ||
+      !has(release_named(job.release, job.rules_left_out), Feature::RunnerLists) ||
       !has_word(kMlxFamilies, job.model->family) || gguf_checkpoint(job)) {
     return std::nullopt;
   }

@@ -16,25 +16,44 @@ constexpr Version kNewestRead{0, 40, 4};
 // clang-format off
 constexpr ReleaseRow<Rules> kChanges[] = {
     {{0, 12, 6}, [](Rules& r) { r.llama_cpp = 6441; }},
-    {{0, 13, 2}, [](Rules& r) { r.llama_cpp = 7126;
-                                r.features.add(Feature::WidePadding); }},
-    {{0, 13, 4}, [](Rules& r) { r.llama_cpp = 7327;
-                                r.features.add(Feature::AutoFlashAttention); }},
-    {{0, 13, 5}, [](Rules& r) { r.llama_cpp = 7423; }},
-    {{0, 15, 5}, adds<Feature::ContextByMemory>},
-    {{0, 17, 1}, adds<Feature::FewerCheckpoints>},
-    {{0, 30, 0}, [](Rules& r) { r.llama_cpp = 9452;
-                                r.features.add(Feature::LlamaServer); }},
-    {{0, 30, 9}, [](Rules& r) { r.llama_cpp = 9626; }},
-    {{0, 30, 11}, [](Rules& r) { r.llama_cpp = 9781;
-                                 r.features.add(Feature::ProjectorBySize); }},
-    {{0, 31, 2}, [](Rules& r) { r.llama_cpp = 9888;
-                                r.features.add(Feature::ProjectorMargin);
-                                r.features.add(Feature::PascalFlashAttention); }},
-    {{0, 32, 15}, [](Rules& r) { r.llama_cpp = 10488; }},
-    {{0, 40, 0}, [](Rules& r) { r.llama_cpp = 11521;
-                                r.features.add(Feature::PlainImports);
-                                r.features.add(Feature::RunnerLists); }},
+    {{0, 13, 2}, [](Rules& r) { r.llama_cpp = 7126; },
+     Message("It carries a later build of llama.cpp, with that build's rules.")},
+    {{0, 13, 2}, adds<Feature::WidePadding>,
+     Message("The Go engine pads its cache to 256 without flash attention too.")},
+    {{0, 13, 4}, [](Rules& r) { r.llama_cpp = 7327; },
+     Message("It carries a later build of llama.cpp, with that build's rules.")},
+    {{0, 13, 4}, adds<Feature::AutoFlashAttention>,
+     Message("Flash attention is on by default.")},
+    {{0, 13, 5}, [](Rules& r) { r.llama_cpp = 7423; },
+     Message("It carries a later build of llama.cpp, with that build's rules.")},
+    {{0, 15, 5}, adds<Feature::ContextByMemory>,
+     Message("The default context grows with the cards' memory.")},
+    {{0, 17, 1}, adds<Feature::FewerCheckpoints>,
+     Message("It keeps 24 copies of a recurrent state, not 32.")},
+    {{0, 30, 0}, [](Rules& r) { r.llama_cpp = 9452; },
+     Message("It carries a later build of llama.cpp, with that build's rules.")},
+    {{0, 30, 0}, adds<Feature::LlamaServer>,
+     Message("Every GGUF runs in llama-server, not in Ollama's own runners.")},
+    {{0, 30, 9}, [](Rules& r) { r.llama_cpp = 9626; },
+     Message("It carries a later build of llama.cpp, with that build's rules.")},
+    {{0, 30, 11}, [](Rules& r) { r.llama_cpp = 9781; },
+     Message("It carries a later build of llama.cpp, with that build's rules.")},
+    {{0, 30, 11}, adds<Feature::ProjectorBySize>,
+     Message("A projector goes to any card with room, not only to those over 10 GiB.")},
+    {{0, 31, 2}, [](Rules& r) { r.llama_cpp = 9888; },
+     Message("It carries a later build of llama.cpp, with that build's rules.")},
+    {{0, 31, 2}, adds<Feature::ProjectorMargin>,
+     Message("llama-server leaves the projector's size free.")},
+    {{0, 31, 2}, adds<Feature::PascalFlashAttention>,
+     Message("Pascal cards get flash attention.")},
+    {{0, 32, 15}, [](Rules& r) { r.llama_cpp = 10488; },
+     Message("It carries a later build of llama.cpp, with that build's rules.")},
+    {{0, 40, 0}, [](Rules& r) { r.llama_cpp = 11521; },
+     Message("It carries a later build of llama.cpp, with that build's rules.")},
+    {{0, 40, 0}, adds<Feature::PlainImports>,
+     Message("Safetensors are stored for the MLX runner, not converted to GGUF.")},
+    {{0, 40, 0}, adds<Feature::RunnerLists>,
+     Message("A Mac takes a tag's form for MLX.")},
 };
 // clang-format on
 
@@ -43,11 +62,11 @@ constexpr ReleaseTable<Rules> kReleases = {
 
 }  // namespace
 
-Release release_named(std::string_view text) {
+Release release_named(std::string_view text, int rules_left_out) {
   const Version oldest = kReleases.rows.front().since;
   const Version version = kReleases.named(text);
   Release release{.version = version, .sized_as = std::max(version, oldest)};
-  release.rules = kReleases.rules_of(release.sized_as);
+  release.rules = kReleases.rules_of(release.sized_as, rules_left_out);
   if (version == kRun) release.evidence = Evidence::Calculated;
   if (const std::optional<Note> newer = kReleases.past_newest(version)) {
     release.past_newest = true;
@@ -60,6 +79,11 @@ Release release_named(std::string_view text) {
                                      to_string(version), to_string(oldest))));
   }
   return release;
+}
+
+std::vector<ReleaseRule> rules_between(std::string_view older, std::string_view newer) {
+  // The first row holds for older releases too.
+  return kReleases.between(to_string(release_named(older).sized_as), newer);
 }
 
 bool has(const Release& release, Feature feature) { return release.rules.features.has(feature); }

@@ -40,7 +40,8 @@ struct Release {
 };
 
 /// "0.24", "v0.30.5", or empty for the newest known. Throws InputError.
-Release release_named(std::string_view text);
+Release release_named(std::string_view text, int rules_left_out = 0);
+std::vector<ReleaseRule> rules_between(std::string_view older, std::string_view newer);
 
 bool has(const Release& release, Feature feature);
 

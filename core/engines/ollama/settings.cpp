@@ -220,7 +220,7 @@ Settings settings_of(const Job& job) {
   const Loading loading = loading_of(command);
   const Flags flags = loading_flags(command, loading);
   Settings settings{
-      .release = release_named(job.release),
+      .release = release_named(job.release, job.rules_left_out),
       .visible_cards = launch::visible_cards(command, job.hardware.cards.size()).indexes,
       .quantise_to = flags.text("--quantize").value_or("")};
   if (const std::string part = rejected_part(job); !part.empty() && !job.command_ran) {

@@ -3,6 +3,7 @@
 #include "engines/serving/launch.h"
 #include "engines/sglang/arguments.h"
 #include "engines/sglang/flag_table.h"
+#include "engines/sglang/releases.h"
 
 namespace kvgauge::sglang {
 namespace {
@@ -44,6 +45,8 @@ const Engine& engine() {
       .copies = "checkpoint",
       .allocate = allocate,
       .levers = levers_of,
+      .rules_between = [](std::string_view older,
+                          std::string_view newer) { return kReleases.between(older, newer); },
       .recognises = recognises,
       .images = kImages,
       .flags = flag_table,

@@ -49,7 +49,7 @@ struct Rules {
 extern const ReleaseTable<Rules> kReleases;
 
 /// Older releases get the oldest rules, as an estimate, and newer ones the newest.
-Rules rules_of(const Version& release);
+Rules rules_of(const Version& release, int left_out = 0);
 
 struct RemovedFlag {
   std::string_view name;

@@ -164,7 +164,9 @@ bool switched_on(const Command& command, std::string_view variable, bool otherwi
   return value ? has_word("1 true yes y", lower(*value)) : otherwise;
 }
 
-Rules rules_for(const Job& job) { return rules_of(kReleases.named(job.release)); }
+Rules rules_for(const Job& job) {
+  return rules_of(kReleases.named(job.release), job.rules_left_out);
+}
 
 Settings settings_of(const Job& job) {
   const Model& model = *job.model;

@@ -36,6 +36,7 @@ void check_offloading(const Settings& settings, const Hardware& hardware) {
 
 CacheRequest request_of(const Settings& settings, const Batch& batch) {
   return {.release = settings.release,
+          .rules_left_out = settings.rules_left_out,
           .dtype = settings.dtype,
           .batch = batch.rows,
           .positions = batch.length,

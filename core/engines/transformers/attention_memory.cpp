@@ -26,7 +26,7 @@ Count keys_seen(const Reach& reach, const Step& step) {
   const Pass& pass = step.pass;
   const std::optional<Positions> window = limit_of(reach);
   const std::optional<Positions>& reserved = step.settings.reserved;
-  if (!window || (!reserved && kReleases.rules_of(step.settings.release).whole_windows)) {
+  if (!window || (!reserved && step.settings.rules().whole_windows)) {
     return reserved ? reserved->count : pass.length();
   }
   const Count sliding = std::min(pass.past, window->count - 1) + pass.queries;

@@ -54,7 +54,7 @@ class Sizer {
  public:
   Sizer(const Model& model, const CacheRequest& request)
       : request_(request),
-        rules_(kReleases.rules_of(request.release)),
+        rules_(kReleases.rules_of(request.release, request.rules_left_out)),
         exceptions_(exceptions_for(model)),
         expands_latent_(rules_.expands_latent || brings_own_code(model) ||
                         (rules_.expands_sparse && has_indexer(model))),

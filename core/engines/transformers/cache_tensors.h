@@ -12,6 +12,7 @@ namespace kvgauge::transformers {
 /// One batch in a DynamicCache or a StaticCache. Every sequence is padded to the longest.
 struct CacheRequest {
   Version release = kNewestRelease;
+  int rules_left_out = 0;      ///< As in the job.
   NumberFormat dtype = kBf16;  ///< The model's compute format.
   Count batch = 1;
   Positions positions;

@@ -1,5 +1,7 @@
 #include "engines/transformers/engine.h"
 
+#include "engines/transformers/releases.h"
+
 namespace kvgauge::transformers {
 
 const Engine& engine() {
@@ -15,6 +17,8 @@ const Engine& engine() {
       .copies = "checkpoint",
       .allocate = allocate,
       .levers = levers_of,
+      .rules_between = [](std::string_view older,
+                          std::string_view newer) { return kReleases.between(older, newer); },
   };
   return kEngine;
 }

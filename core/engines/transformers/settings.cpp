@@ -264,7 +264,7 @@ void read_cache(const SettingValues& values, const Job& job, Settings& settings)
 
 Settings settings_of(const Job& job) {
   const SettingValues values(job.options.settings);
-  Settings settings{.release = kReleases.named(job.release)};
+  Settings settings{.release = kReleases.named(job.release), .rules_left_out = job.rules_left_out};
   settings.exceptions = exceptions_for(*job.model);
   settings.dtype = dtype_of(job, settings);
   settings.attention = attention_of(values, job, settings);

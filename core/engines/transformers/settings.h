@@ -38,6 +38,7 @@ struct Settings {
   enum class Experts { Grouped, Batched, Loop };
 
   Version release;
+  int rules_left_out = 0;  ///< As in the job.
   Exceptions exceptions;
   NumberFormat dtype = kF32;
   Attention attention = Attention::Sdpa;
@@ -53,7 +54,8 @@ struct Settings {
   Count logits_to_keep = 1;  ///< 0 keeps every position's.
   Count kept_scores = 0;     ///< How many of `output_scores` and `output_logits` are on.
 
-  bool has(Feature feature) const { return release >= kReleases.first_with(feature); }
+  Rules rules() const { return kReleases.rules_of(release, rules_left_out); }
+  bool has(Feature feature) const { return rules().features.has(feature); }
   bool has_sdpa() const { return !exceptions.no_sdpa.include(release); }
   bool has_own_sdpa() const { return exceptions.own_sdpa.include(release); }
 };

@@ -5,6 +5,7 @@
 #include "engines/serving/launch.h"
 #include "engines/vllm/arguments.h"
 #include "engines/vllm/flag_table.h"
+#include "engines/vllm/releases.h"
 
 namespace kvgauge::vllm {
 namespace {
@@ -55,6 +56,8 @@ const Engine& engine() {
       .copies = "checkpoint",
       .allocate = allocate,
       .levers = levers_of,
+      .rules_between = [](std::string_view older,
+                          std::string_view newer) { return kReleases.between(older, newer); },
       .recognises = recognises,
       .images = kImages,
       .flags = flag_table,

@@ -7,80 +7,142 @@ using Kind = Recurrent::Kind;
 
 // clang-format off
 constexpr ReleaseRow<Rules> kChanges[] = {
-    {{0, 8, 0}, [](Rules& r) { r.evidence = Evidence::FromSource;  // The V1 engine.
-                               r.chunks_short_prompts = true; }},
-    {{0, 9, 1}, [](Rules& r) { r.groups_windows = true; }},
-    {{0, 11, 0}, [](Rules& r) { r.measures_after_nccl = true; }},
-    {{0, 12, 0}, [](Rules& r) { r.group_slack = 1.25;
-                                r.scales_blocks = true;
-                                r.caches_all_state = true; }},
-    {{0, 14, 0}, [](Rules& r) { r.schedules_ahead = true;
-                                r.groups_chunks = true;
-                                r.check = StartCheck::FirstGroup;
-                                r.checks_whole_model = true;
-                                r.fits_length = true;
-                                r.reads_checkpoint_kv_dtype = true; }},
-    {{0, 15, 0}, [](Rules& r) { r.evidence = Evidence::Calculated;
-                                r.caches_aligned_state = true; }},
-    {{0, 17, 0}, [](Rules& r) { r.checks_whole_model = false;
-                                r.sampler_bytes = fitted::kVllmSamplerBytes;
-                                r.speculative_inputs.push_back(Kind::Mamba2); }},
-    {{0, 18, 0}, [](Rules& r) { r.group_slack = 1.5;
-                                r.libraries = fitted::kVllmLibraries;
-                                r.latent_blocks_fixed = false; }},
-    {{0, 19, 0}, [](Rules& r) { r.reserves_prompt = true;
-                                r.compile_peak = CompilePeak::Perhaps;
-                                r.check = StartCheck::AllGroups; }},
-    {{0, 20, 0}, [](Rules& r) { r.utilization = 0.92;
-                                r.budgets_graphs = true;
-                                r.needs_state_block_per_slot = true; }},
-    {{0, 21, 0}, [](Rules& r) { r.caps_reservation = true;
-                                r.checks_override = true; }},
-    {{0, 22, 0}, [](Rules& r) { r.least_capability = 75;  // CUDA 13.
-                                r.batch_holds_image = true; }},
+    {{0, 8, 0}, [](Rules& r) { r.evidence = Evidence::FromSource; }},
+    {{0, 8, 0}, [](Rules& r) { r.chunks_short_prompts = true; },
+     Message("Every prompt is prefilled in chunks, not only those beyond 32K.")},
+    {{0, 9, 1}, [](Rules& r) { r.groups_windows = true; },
+     Message("Sliding layers keep only their window, not every position.")},
+    {{0, 11, 0}, [](Rules& r) { r.measures_after_nccl = true; },
+     Message("NCCL's first buffers lie outside the budget.")},
+    {{0, 12, 0}, [](Rules& r) { r.group_slack = 1.25; },
+     Message("Kinds of layer within 1.25 times in number are padded to one group size.")},
+    {{0, 12, 0}, [](Rules& r) { r.scales_blocks = true; },
+     Message("A layer with a small page holds more tokens in each block.")},
+    {{0, 12, 0}, [](Rules& r) { r.caches_all_state = true; },
+     Message("Prefix caching can keep a recurrent state for every block.")},
+    {{0, 14, 0}, [](Rules& r) { r.schedules_ahead = true; },
+     Message("Async scheduling is on by default.")},
+    {{0, 14, 0}, [](Rules& r) { r.groups_chunks = true; },
+     Message("Chunked layers keep only their chunk, not every position.")},
+    {{0, 14, 0}, [](Rules& r) { r.check = StartCheck::FirstGroup; },
+     Message("The check at start-up counts only the first group of layers.")},
+    {{0, 14, 0}, [](Rules& r) { r.checks_whole_model = true; },
+     Message("The check at start-up sets all stages' layers against one stage's memory.")},
+    {{0, 14, 0}, [](Rules& r) { r.fits_length = true; },
+     Message("--max-model-len takes auto.")},
+    {{0, 14, 0}, [](Rules& r) { r.reads_checkpoint_kv_dtype = true; },
+     Message("A checkpoint that names a cache format gets it.")},
+    {{0, 15, 0}, [](Rules& r) { r.evidence = Evidence::Calculated; }},
+    {{0, 15, 0}, [](Rules& r) { r.caches_aligned_state = true; },
+     Message("Prefix caching can keep the recurrent state of the last whole block.")},
+    {{0, 17, 0}, [](Rules& r) { r.checks_whole_model = false; },
+     Message("The check at start-up counts only each stage's own layers.")},
+    {{0, 17, 0}, [](Rules& r) { r.sampler_bytes = fitted::kVllmSamplerBytes; },
+     Message("The sampler takes another amount of memory for each logit.")},
+    {{0, 17, 0}, [](Rules& r) { r.speculative_inputs.push_back(Kind::Mamba2); },
+     Message("More kinds of recurrent layer keep the inputs of drafted tokens.")},
+    {{0, 18, 0}, [](Rules& r) { r.group_slack = 1.5; },
+     Message("Kinds of layer within 1.5 times in number are padded to one group size.")},
+    {{0, 18, 0}, [](Rules& r) { r.libraries = fitted::kVllmLibraries; },
+     Message("The libraries take another amount of memory, by public logs.")},
+    {{0, 18, 0}, [](Rules& r) { r.latent_blocks_fixed = false; },
+     Message("The block size of latent attention follows the kernel that is chosen.")},
+    {{0, 19, 0}, [](Rules& r) { r.reserves_prompt = true; r.compile_peak = CompilePeak::Perhaps; }},
+    {{0, 19, 0}, [](Rules& r) { r.check = StartCheck::AllGroups; },
+     Message("The check at start-up counts every group of layers.")},
+    {{0, 20, 0}, [](Rules& r) { r.utilization = 0.92; },
+     Message("--gpu-memory-utilization is 0.92 by default, not 0.9.")},
+    {{0, 20, 0}, [](Rules& r) { r.budgets_graphs = true; },
+     Message("CUDA graphs come out of the budget, not on top of it.")},
+    {{0, 20, 0}, [](Rules& r) { r.needs_state_block_per_slot = true; },
+     Message("CUDA graphs need a block of recurrent state for each of --max-num-seqs.")},
+    {{0, 21, 0}, [](Rules& r) { r.caps_reservation = true; }},
+    {{0, 21, 0}, [](Rules& r) { r.checks_override = true; },
+     Message("The check at start-up follows --num-gpu-blocks-override.")},
+    {{0, 22, 0}, [](Rules& r) { r.least_capability = 75; },
+     Message("Its packages need a card of compute capability 7.5 or later.")},
+    {{0, 22, 0}, [](Rules& r) { r.batch_holds_image = true; },
+     Message("The default batch grows to hold a whole image.")},
     {{0, 23, 0}, [](Rules& r) { r.reuses_unnamed_first = true; }},
-    {{0, 24, 0}, [](Rules& r) { r.pads_pages = true;
-                                r.second_runner_quantised = true;
-                                r.reads_gguf = false; }},
-    {{0, 25, 0}, [](Rules& r) { r.window_blocks_smallest = true;
-                                r.second_runner = SecondRunner::Dense;
-                                r.aligns_unquantised_layers = true; }},
-    {{0, 26, 0}, [](Rules& r) { r.marks_junctions = true;
-                                r.counts_batches_in_flight = true;
-                                r.budgets_rocm_graphs = true; }},
-    {{0, 27, 0}, [](Rules& r) { r.routes_by_usage = true;
-                                r.latent_hybrid_alignment = 128;
-                                r.speculative_inputs.push_back(Kind::KimiDelta); }},
-    {{0, 28, 0}, [](Rules& r) { r.prefers_all_state = false;
-                                r.caches_state_by_default = true;
-                                r.large_cards_batch_more = true; }},
-    {{0, 29, 0}, [](Rules& r) { r.retains_sparsely = true;
-                                r.checks_null_block = true;
-                                r.packs_pages = true;
-                                r.cuts_fp8_blocks = true;
-                                r.second_runner = SecondRunner::All;
-                                r.budgets_second_runner_graphs = true;
-                                r.compile_peak = CompilePeak::Yes;
-                                r.speculative_inputs.push_back(Kind::ShortConv); }},
-    {{0, 30, 0}, [](Rules& r) { r.window_blocks_smallest = false;
-                                r.yarn_extends_length = false; }},
+    {{0, 24, 0}, [](Rules& r) { r.pads_pages = true; },
+     Message("Pages whose sizes do not divide are padded to match.")},
+    {{0, 24, 0}, [](Rules& r) { r.second_runner_quantised = true; },
+     Message("The second model runner serves quantised models too.")},
+    {{0, 24, 0}, [](Rules& r) { r.reads_gguf = false; },
+     Message("It no longer loads GGUF files.")},
+    {{0, 25, 0}, [](Rules& r) { r.window_blocks_smallest = true; },
+     Message("Sliding layers take the smallest block, whatever the block size.")},
+    {{0, 25, 0}, [](Rules& r) { r.second_runner = SecondRunner::Dense; },
+     Message("The second model runner, with smaller graphs and sampler, serves dense models.")},
+    {{0, 25, 0}, [](Rules& r) { r.aligns_unquantised_layers = true; },
+     Message("Blocks grow to match the layers that the cache format leaves unquantised.")},
+    {{0, 26, 0}, [](Rules& r) { r.marks_junctions = true; },
+     Message("Windows and states are cached where prompts part.")},
+    {{0, 26, 0}, [](Rules& r) { r.counts_batches_in_flight = true; },
+     Message("A sliding layer keeps room for every batch in flight, not for one.")},
+    {{0, 26, 0}, [](Rules& r) { r.budgets_rocm_graphs = true; },
+     Message("On ROCm too, graphs come out of the budget.")},
+    {{0, 27, 0}, [](Rules& r) { r.routes_by_usage = true; }},
+    {{0, 27, 0}, [](Rules& r) { r.latent_hybrid_alignment = 128; },
+     Message("A hybrid model with latent attention has blocks in multiples of 128.")},
+    {{0, 27, 0}, [](Rules& r) { r.speculative_inputs.push_back(Kind::KimiDelta); },
+     Message("More kinds of recurrent layer keep the inputs of drafted tokens.")},
+    {{0, 28, 0}, [](Rules& r) { r.prefers_all_state = false; },
+     Message("Prefix caching keeps the last block's recurrent state by default, not every "
+             "block's.")},
+    {{0, 28, 0}, [](Rules& r) { r.caches_state_by_default = true; },
+     Message("Prefix caching is on by default for hybrid models.")},
+    {{0, 28, 0}, [](Rules& r) { r.large_cards_batch_more = true; },
+     Message("On cards of 160 GiB or more, the default batch is 16,384 tokens.")},
+    {{0, 29, 0}, [](Rules& r) { r.retains_sparsely = true; },
+     Message("Windows and states are cached only where prompts part or end.")},
+    {{0, 29, 0}, [](Rules& r) { r.checks_null_block = true; },
+     Message("The check at start-up sets the null block aside.")},
+    {{0, 29, 0}, [](Rules& r) { r.packs_pages = true; },
+     Message("The pages of compressed attention are packed together.")},
+    {{0, 29, 0}, [](Rules& r) { r.cuts_fp8_blocks = true; },
+     Message("A rank's part of an expert may end inside a block of fp8 scales.")},
+    {{0, 29, 0}, [](Rules& r) { r.second_runner = SecondRunner::All; },
+     Message("The second model runner, with smaller graphs and sampler, serves all models.")},
+    {{0, 29, 0}, [](Rules& r) { r.budgets_second_runner_graphs = true; },
+     Message("The second model runner's graphs come out of the budget.")},
+    {{0, 29, 0}, [](Rules& r) { r.compile_peak = CompilePeak::Yes; },
+     Message("What torch.compile allocates on a first start counts in the peak.")},
+    {{0, 29, 0}, [](Rules& r) { r.speculative_inputs.push_back(Kind::ShortConv); },
+     Message("More kinds of recurrent layer keep the inputs of drafted tokens.")},
+    {{0, 30, 0}, [](Rules& r) { r.window_blocks_smallest = false; },
+     Message("Sliding layers follow the block size again.")},
+    {{0, 30, 0}, [](Rules& r) { r.yarn_extends_length = false; },
+     Message("YaRN's factor no longer extends the longest sequence.")},
     {{0, 31, 0}, [](Rules& r) { r.chunks_for_others = true; }},
-    {{0, 32, 0}, [](Rules& r) { r.caches_before_last = true;
-                                r.caches_all_state = false;
-                                r.prefill_checkpoints.push_back(Kind::Mamba2); }},
-    {{0, 33, 0}, [](Rules& r) { r.second_sampler_bytes = fitted::kVllmFullSamplerBytes;
-                                r.aligns_to_checkpoints = true;
-                                r.lookup_is_synchronous = false;
-                                r.prefill_checkpoints.push_back(Kind::DeltaNet); }},
-    {{0, 34, 0}, [](Rules& r) { r.block_size = 64;
-                                r.extensible = true; }},
-    {{0, 35, 0}, [](Rules& r) { r.follows_conversations = true;
-                                r.groups_ignore_shape = true;
-                                r.prefill_checkpoints.push_back(Kind::KimiDelta);
+    {{0, 32, 0}, [](Rules& r) { r.caches_before_last = true; }},
+    {{0, 32, 0}, [](Rules& r) { r.caches_all_state = false; },
+     Message("Prefix caching no longer keeps a recurrent state for every block.")},
+    {{0, 32, 0}, [](Rules& r) { r.prefill_checkpoints.push_back(Kind::Mamba2); },
+     Message("More kinds of recurrent layer take a block for a checkpoint of the prompt.")},
+    {{0, 33, 0}, [](Rules& r) { r.second_sampler_bytes = fitted::kVllmFullSamplerBytes; },
+     Message("The second model runner's sampler takes more memory for each logit.")},
+    {{0, 33, 0}, [](Rules& r) { r.aligns_to_checkpoints = true; },
+     Message("A delta net's blocks are aligned to its checkpoints.")},
+    {{0, 33, 0}, [](Rules& r) { r.lookup_is_synchronous = false; },
+     Message("Speculation by n-grams no longer turns async scheduling off.")},
+    {{0, 33, 0}, [](Rules& r) { r.prefill_checkpoints.push_back(Kind::DeltaNet); },
+     Message("More kinds of recurrent layer take a block for a checkpoint of the prompt.")},
+    {{0, 34, 0}, [](Rules& r) { r.block_size = 64; },
+     Message("A block holds 64 tokens by default, not 16.")},
+    {{0, 34, 0}, [](Rules& r) { r.extensible = true; },
+     Message("The pool takes what is free after warm-up, less a margin, not a fixed share.")},
+    {{0, 35, 0}, [](Rules& r) { r.follows_conversations = true; }},
+    {{0, 35, 0}, [](Rules& r) { r.groups_ignore_shape = true; },
+     Message("Layers of unlike shapes may share a group.")},
+    {{0, 35, 0}, [](Rules& r) { r.prefill_checkpoints.push_back(Kind::KimiDelta);
                                 r.prefill_checkpoints.push_back(Kind::Lightning);
-                                r.prefill_checkpoints.push_back(Kind::ShortConv); }},
-    {{0, 36, 0}, [](Rules& r) { r.compile_peak = CompilePeak::No;
-                                r.rocm_margin = 2 * kGiB; }},
+                                r.prefill_checkpoints.push_back(Kind::ShortConv); },
+     Message("More kinds of recurrent layer take a block for a checkpoint of the prompt.")},
+    {{0, 36, 0}, [](Rules& r) { r.compile_peak = CompilePeak::No; },
+     Message("What torch.compile allocates no longer counts in the peak.")},
+    {{0, 36, 0}, [](Rules& r) { r.rocm_margin = 2 * kGiB; },
+     Message("On ROCm the pool leaves a margin of 2 GiB, not 3.")},
 };
 // clang-format on
 
@@ -89,8 +151,8 @@ constexpr ReleaseRow<Rules> kChanges[] = {
 constinit const ReleaseTable<Rules> kReleases = {
     .engine = "vllm", .title = "vLLM", .rows = kChanges, .newest = kNewestRelease};
 
-Rules rules_of(const Version& release) {
-  Rules rules = kReleases.rules_of(release);
+Rules rules_of(const Version& release, int left_out) {
+  Rules rules = kReleases.rules_of(release, left_out);
   rules.release = release;
   if (release > kNewestRelease) rules.evidence = Evidence::Estimated;
   return rules;

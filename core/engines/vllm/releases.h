@@ -109,6 +109,6 @@ struct Rules {
 
 extern const ReleaseTable<Rules> kReleases;
 
-Rules rules_of(const Version& release);
+Rules rules_of(const Version& release, int left_out = 0);
 
 }  // namespace kvgauge::vllm

@@ -34,7 +34,9 @@ bool switched_on(const Command& command, std::string_view variable, bool otherwi
   return value ? *value != "0" : otherwise;
 }
 
-Rules rules_for(const Job& job) { return rules_of(kReleases.named(job.release)); }
+Rules rules_for(const Job& job) {
+  return rules_of(kReleases.named(job.release), job.rules_left_out);
+}
 
 void check_own_flags(const Job& job, const Flags& flags, Settings& settings) {
   const FlagParser parser{.program = "vllm",
