@@ -2,17 +2,21 @@
 
 #include <algorithm>
 #include <iterator>
+#include <memory>
 #include <type_traits>
 #include <utility>
 
 #include "ask/answers.h"
 #include "ask/intake.h"
+#include "ask/metrics.h"
 #include "ask/picks.h"
 #include "ask/requests_load.h"
 #include "ask/sheet_files.h"
 #include "ask/subject.h"
 #include "base/text.h"
 #include "message/message.h"
+#include "plan/comparison.h"
+#include "plan/from_metrics.h"
 #include "plan/question_load.h"
 #include "question/options.h"
 #include "render/picks.h"
@@ -24,8 +28,6 @@ namespace {
 constexpr std::int64_t kMostStepsLogged = 5'000'000;
 
 bool is_named(const Source& file) { return !file.name.empty() || file.contents; }
-
-bool on_all_engines(const Question& question) { return lower(question.engine) == "all"; }
 
 void add_warning(const Note& note, Result& result) {
   if (std::ranges::count(result.warnings, note.text, &Note::text) == 0) {
@@ -88,7 +90,7 @@ class Answering {
   bool model_is_sheet() const { return names_sheet(request_.question.model.name); }
 
   /// The question and its files: the options, over the sheet if MODEL is one. With `new_inputs`,
-  /// the sheet's input lengths are dropped.
+  /// the sheet's input lengths are dropped. Metrics replace its whole load.
   Sheet whole_question(bool new_inputs = false) const {
     Sheet sheet;
     sheet.question = request_.question;
@@ -97,7 +99,11 @@ class Answering {
       const Source file{std::exchange(options.model.name, ""),
                         std::exchange(options.model.contents, nullptr)};
       sheet = located(read_sheet(file, sources_), sources_);
-      if (new_inputs) {
+      if (!request_.metrics.empty()) {
+        sheet.question.sequences = std::nullopt;
+        sheet.question.output = std::nullopt;
+      }
+      if (new_inputs || !request_.metrics.empty()) {
         sheet.question.context = sheet.question.input = sheet.question.long_input = std::nullopt;
         sheet.question.lengths.clear();
       }
@@ -127,11 +133,21 @@ class Answering {
     return question;
   }
 
+  std::shared_ptr<const ScrapedLoad> scraped_load(const Question& question) const {
+    if (!request_.metrics.empty() && (is_named(request_.requests) || is_named(request_.trace))) {
+      refuse("--metrics and {option} both give the load; keep one",
+             is_named(request_.trace) ? "--trace" : "--requests");
+    }
+    return chosen_load(scraped_loads(request_, sources_), question);
+  }
+
   /// `whole_question`, with the load counted from the requests where there are any: the option's,
   /// or those of a sheet that gives no length.
   Sheet question_with_load() {
     const bool given = is_named(request_.requests);
     Sheet sheet = whole_question(given);
+    sheet.question.scraped = scraped_load(sheet.question);
+    if (sheet.question.scraped) return sheet;
     if (!given && (sheet.requests.empty() || gives_length(sheet.question))) return sheet;
     if (!request_.variations.contexts.empty()) {
       refuse("--requests and a list in --context both give the lengths; keep one");
@@ -187,12 +203,12 @@ class Answering {
     sources_.check_outputs(outputs, {});
     const Sheet sheet = question_with_load();
     sources_.check_outputs(outputs, files_named_in(sheet));
-    if (!on_all_engines(sheet.question) && !has_lists()) return one_answer(sheet);
+    if (!compares_engines(sheet.question) && !has_lists()) return one_answer(sheet);
     if (!request_.save.empty() || request_.action == Action::Sheet) {
       refuse("--save stores a single configuration; give one engine, and no list of values");
     }
     Result result =
-        on_all_engines(sheet.question) ? side_by_side(sheet.question) : table_of(sheet.question);
+        compares_engines(sheet.question) ? side_by_side(sheet.question) : table_of(sheet.question);
     add_warnings(load_notes_, result);
     return result;
   }
@@ -214,7 +230,7 @@ class Answering {
   }
 
   Result side_by_side(const Question& question) const {
-    if (has_lists()) refuse("--engine all takes one load, not a list");
+    if (has_lists()) refuse("engines side by side take one load, not a list");
     const Comparison comparison = compare(question, sources_);
     Result result = result_of(comparison, comparison.fits, comparison.cannot_tell);
     for (const Comparison::Entry& entry : comparison.entries) {
@@ -243,9 +259,12 @@ class Answering {
     }
     const Question question = question_with_load().question;
     if (has_lists()) refuse("fit takes one value for each option, not a list");
-    if (on_all_engines(question)) refuse("fit takes one engine; size compares them all");
+    if (compares_engines(question)) refuse("fit takes one engine; size compares them all");
     if (asks_for_picks(request_)) {
-      const Picks picks = picks_for(request_, question, sources_);
+      Question loaded = with_scraped_load(question, std::nullopt);
+      const std::shared_ptr<const ScrapedLoad> scraped = std::exchange(loaded.scraped, nullptr);
+      Picks picks = picks_for(request_, loaded, sources_);
+      if (scraped) std::ranges::copy(scraped->notes, std::back_inserter(picks.notes));
       return result_of(picks, !picks.models.empty());
     }
     Fit found = fit(question, request_.offers, plan_options(), sources_);
@@ -258,7 +277,7 @@ class Answering {
     const Source& trace = is_named(request_.trace) ? request_.trace : request_.requests;
     Sheet sheet = whole_question(is_named(trace));
     if (has_lists()) refuse("a replay takes one value for each option, not a list");
-    if (on_all_engines(sheet.question)) refuse("a replay takes one engine, not all");
+    if (compares_engines(sheet.question)) refuse("a replay takes one engine, not several");
     if (request_.seed && !request_.rate) {
       refuse("--seed applies only to random arrivals; add --rate");
     }
@@ -299,8 +318,13 @@ class Answering {
     const ServiceLimits limits{request_.max_wait.value_or(max_wait),
                                request_.percentile.value_or(usual.percentile),
                                request_.max_preemptions.value_or(usual.max_preemptions)};
-    const TraceFit found =
-        fit_trace(replay_question(), limits, request_.offers, plan_options(), sources_, watcher_);
+    ReplayQuestion asked = replay_question();
+    asked.question.scraped = scraped_load(asked.question);
+    asked.question = with_scraped_lengths(std::move(asked.question));
+    const std::shared_ptr<const ScrapedLoad> scraped =
+        std::exchange(asked.question.scraped, nullptr);
+    TraceFit found = fit_trace(asked, limits, request_.offers, plan_options(), sources_, watcher_);
+    if (scraped) std::ranges::copy(scraped->notes, std::back_inserter(found.notes));
     return result_of(found, found.fits, found.cannot_tell);
   }
 

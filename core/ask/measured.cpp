@@ -14,6 +14,7 @@
 #include "message/message.h"
 #include "model/card_name.h"
 #include "model/figure.h"
+#include "plan/comparison.h"
 #include "plan/offload.h"
 #include "plan/speed.h"
 #include "report/differences.h"
@@ -254,7 +255,9 @@ class Measurement {
     Question question{.input = timing.input,
                       .output = timing.output,
                       .sequences = std::max<Count>(1, std::llround(timing.together))};
-    if (lower(question_.engine) != "all") question.engine = question_.engine;
+    if (lower(question_.engine) != "all")
+      question.engine =
+          compares_engines(question_) ? engines_compared(question_).back() : question_.engine;
     question.dtype = question_.dtype;
     question.kv_dtype = question_.kv_dtype;
     if (same_model) {

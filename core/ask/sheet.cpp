@@ -52,7 +52,7 @@ const Engine* engine_in(const Question& question) {
     return secrets::with_safe_errors(
         question.command, [&] { return &engine_running(command_from(question.command)); });
   }
-  const std::string name = split(question.engine, '@').front();
+  const std::string name = split(split(question.engine, ',').front(), '@').front();
   return name.empty() || lower(name) == "all" ? nullptr : &engine_named(name);
 }
 

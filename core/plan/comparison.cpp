@@ -1,12 +1,17 @@
 #include "plan/comparison.h"
 
+#include <re2/re2.h>
+
 #include <algorithm>
+#include <utility>
 
 #include "base/text.h"
+#include "engines/releases.h"
 #include "message/message.h"
 #include "plan/answer.h"
 #include "plan/offload.h"
 #include "plan/question_load.h"
+#include "plan/upgrade.h"
 
 namespace kvgauge {
 namespace {
@@ -53,34 +58,97 @@ std::string reason_for(const Engine& engine, const Answer& answer, const Answer&
                         : fmt::format("{}: {}", say(engine.cache_summary), causes);
 }
 
-}  // namespace
+const Engine& engine_of_choice(const std::string& choice) {
+  return engine_named(split(choice, '@').front());
+}
 
-Comparison comparison_of(const Subject& subject, const Question& question) {
-  if (!question.command.empty()) {
-    refuse("--engine all chooses each engine's flags; leave out the command after --");
+std::string release_of_choice(const std::string& choice) {
+  return contains(choice, "@") ? choice.substr(choice.find('@') + 1) : "";
+}
+
+/// `comparison` has the entries before it.
+Comparison::Entry entry_for(const Subject& subject, const Question& asked,
+                            const Comparison& comparison) {
+  const Engine& engine = engine_of_choice(asked.engine);
+  Comparison::Entry entry{.engine = summary_of(engine, release_of_choice(asked.engine))};
+  try {
+    entry.answer = answer_allowing_offload(scenario_of(subject, asked));
+  } catch (const InputError& refusal) {
+    entry.reason = refusal.what();
+    return entry;
   }
-  Question asked = question;
-  if (!gives_length(asked)) asked.context = subject.model->trained_length;
+  entry.engine = entry.answer->engine;
+  if (comparison.entries.empty()) return entry;
+  const Comparison::Entry& first = comparison.entries.front();
+  const Comparison::Entry& last = comparison.entries.back();
+  if (first.answer && first.engine.name == formula_engine().name) {
+    entry.reason = reason_for(engine, *entry.answer, *first.answer);
+  }
+  if (last.answer && last.engine.name == engine.name) {
+    entry.steps = release_steps(subject, asked, *last.answer, *entry.answer);
+  }
+  return entry;
+}
 
-  Comparison comparison;
-  for (const Engine* engine : all_engines()) {
-    asked.engine = engine->name;
-    Comparison::Entry entry{.engine = summary_of(*engine)};
-    try {
-      entry.answer = answer_allowing_offload(scenario_of(subject, asked));
-      entry.engine = entry.answer->engine;
-      comparison.fits = std::max(comparison.fits, entry.answer->verdict.fits);
-      comparison.cannot_tell = comparison.cannot_tell || entry.answer->verdict.cannot_tell;
-      if (!comparison.entries.empty() && comparison.entries.front().answer) {
-        entry.reason = reason_for(*engine, *entry.answer, *comparison.entries.front().answer);
-      }
-    } catch (const InputError& refusal) {
-      entry.reason = refusal.what();
-    }
-    comparison.entries.push_back(std::move(entry));
+/// Of one engine's releases the last decides, since that is where an upgrade leads.
+void judge_comparison(bool of_one_engine, Comparison& comparison) {
+  const std::span<const Comparison::Entry> all = comparison.entries;
+  if (of_one_engine && !all.back().answer) comparison.fits = false;
+  for (const Comparison::Entry& entry : of_one_engine ? all.last(1) : all) {
+    if (!entry.answer) continue;
+    comparison.fits = std::max(comparison.fits, entry.answer->verdict.fits);
+    comparison.cannot_tell = comparison.cannot_tell || entry.answer->verdict.cannot_tell;
   }
   if (comparison.fits == true) comparison.cannot_tell = false;
   if (comparison.cannot_tell) comparison.fits.reset();
+}
+
+}  // namespace
+
+bool compares_engines(const Question& question) {
+  return lower(question.engine) == "all" || contains(question.engine, ",");
+}
+
+std::vector<std::string> engines_compared(const Question& question) {
+  if (lower(question.engine) == "all") return engine_names();
+  constexpr std::size_t kMostCompared = 16;
+  static const RE2 kBareRelease(R"(@?([bBvV]?\d.*))");
+  std::vector<std::string> choices;
+  for (const std::string& piece : split(question.engine, ',')) {
+    std::string choice(trim(piece));
+    if (std::string release; !choices.empty() && RE2::FullMatch(choice, kBareRelease, &release)) {
+      choice = fmt::format("{}@{}", engine_of_choice(choices.back()).name, release);
+    }
+    if (choice.empty() || choice.ends_with('@') || choices.size() == kMostCompared) {
+      refuse("--engine {list}: name up to {most} engines or releases, as in vllm@0.19,vllm@0.36",
+             printable(question.engine), kMostCompared);
+    }
+    // A name or a release that is mistyped is refused here, and is no finding about that release.
+    if (const auto table = engine_of_choice(choice).rules_between)
+      table(release_of_choice(choice), "");
+    choices.push_back(std::move(choice));
+  }
+  return choices;
+}
+
+Comparison comparison_of(const Subject& subject, const Question& question) {
+  const std::vector<std::string> choices = engines_compared(question);
+  const bool of_one_engine = std::ranges::all_of(choices, [&](const std::string& choice) {
+    return &engine_of_choice(choice) == &engine_of_choice(choices.front());
+  });
+  if (!question.command.empty() && !of_one_engine) {
+    refuse("--engine {engines} chooses each engine's flags; leave out the command after --",
+           printable(question.engine));
+  }
+  Question asked = question;
+  if (!gives_length(asked) && !of_one_engine) asked.context = subject.model->trained_length;
+
+  Comparison comparison;
+  for (const std::string& choice : choices) {
+    asked.engine = choice;
+    comparison.entries.push_back(entry_for(subject, asked, comparison));
+  }
+  judge_comparison(of_one_engine, comparison);
   const auto answered = [](const Comparison::Entry& entry) { return entry.answer.has_value(); };
   if (std::ranges::none_of(comparison.entries, answered)) {
     throw InputError(comparison.entries.front().reason);

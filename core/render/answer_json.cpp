@@ -8,6 +8,7 @@
 #include "engines/command.h"
 #include "kvgauge/language.h"
 #include "model/figure.h"
+#include "plan/from_metrics.h"
 #include "question/options.h"
 #include "render/layout.h"
 #include "render/lines.h"
@@ -186,29 +187,54 @@ Json json_of(const Speed& speed) {
 
 Json json_of(const Answer& answer) {
   const Verdict& verdict = answer.verdict;
-  return Object{{"model", json_of(answer.model)},
-                {"engine", json_of(answer.engine)},
-                {"load", json_of(answer.load)},
-                {"cache", cache_json(answer.cache)},
-                {"weights", json_of(answer.weights)},
-                {"scratch", json_of(answer.lines.scratch)},
-                {"outputs", json_of(answer.lines.outputs)},
-                {"runtime", json_of(answer.lines.runtime)},
-                {"devices", json_list(answer.devices, budget_json)},
-                {"host", budget_json(answer.host)},
-                {"pool", json_of(answer.pool)},
-                {"starts", json_of(verdict.starts)},
-                {"fits", json_of(verdict.fits)},
-                {"cannot_tell", verdict.cannot_tell},
-                {"uncounted", json_of(verdict.uncounted)},
-                {"close", verdict.close},
-                {"verdict", verdict_json(verdict)},
-                {"reason", json_of(verdict.reason)},
-                {"spill", spill_json(verdict)},
-                {"speed", json_of(answer.speed)},
-                {"command", command_json(answer.command)},
-                {"fixes", json_list(answer.fixes, fix_json)},
-                {"notes", json_of(answer.notes)}};
+  Json json = Object{{"model", json_of(answer.model)},
+                     {"engine", json_of(answer.engine)},
+                     {"load", json_of(answer.load)},
+                     {"cache", cache_json(answer.cache)},
+                     {"weights", json_of(answer.weights)},
+                     {"scratch", json_of(answer.lines.scratch)},
+                     {"outputs", json_of(answer.lines.outputs)},
+                     {"runtime", json_of(answer.lines.runtime)},
+                     {"devices", json_list(answer.devices, budget_json)},
+                     {"host", budget_json(answer.host)},
+                     {"pool", json_of(answer.pool)},
+                     {"starts", json_of(verdict.starts)},
+                     {"fits", json_of(verdict.fits)},
+                     {"cannot_tell", verdict.cannot_tell},
+                     {"uncounted", json_of(verdict.uncounted)},
+                     {"close", verdict.close},
+                     {"verdict", verdict_json(verdict)},
+                     {"reason", json_of(verdict.reason)},
+                     {"spill", spill_json(verdict)},
+                     {"speed", json_of(answer.speed)},
+                     {"command", command_json(answer.command)},
+                     {"fixes", json_list(answer.fixes, fix_json)},
+                     {"notes", json_of(answer.notes)}};
+  if (answer.question.scraped) json.set("metrics", scraped_json(*answer.question.scraped, &answer));
+  return json;
+}
+
+Json scraped_json(const ScrapedLoad& load, const Answer* answer) {
+  const auto real = [](std::optional<double> value) { return value ? Json(*value) : Json(); };
+  Json pool;
+  if (load.pool) {
+    pool.set("server_tokens", load.pool->tokens)
+        .set("sized_tokens", json_of(pool_beside(load, answer)));
+  }
+  return Object{{"engine", load.engine->name},
+                {"model", json_of(load.model)},
+                {"since_start", load.since_start},
+                {"seconds", real(load.seconds)},
+                {"requests", real(load.requests)},
+                {"input", json_of(load.input)},
+                {"output", json_of(load.output)},
+                {"longest", json_of(load.longest)},
+                {"sequences", json_of(load.sequences)},
+                {"rate", json_of(load.rate)},
+                {"throughput", json_of(load.throughput)},
+                {"waiting", load.waiting},
+                {"preempted", load.preempted},
+                {"pool", pool}};
 }
 
 Json command_json(const std::vector<std::string>& words) {

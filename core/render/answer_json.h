@@ -49,6 +49,9 @@ Json json_list(const std::vector<Value>& values, Convert convert) {
   return items;
 }
 
+/// What `--metrics` showed, with the pool of `answer`, which may be null, beside the server's.
+Json scraped_json(const ScrapedLoad& load, const Answer* answer);
+
 /// A command as one line for a shell; null for none.
 Json command_json(const std::vector<std::string>& words);
 

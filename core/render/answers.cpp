@@ -10,10 +10,12 @@
 #include "kvgauge/language.h"
 #include "message/message.h"
 #include "model/figure.h"
+#include "plan/upgrade.h"
 #include "render/answer_json.h"
 #include "render/answer_text.h"
 #include "render/layout.h"
 #include "render/table.h"
+#include "render/upgrade.h"
 
 namespace kvgauge {
 namespace {
@@ -92,7 +94,11 @@ std::vector<Note> table_notes(const std::vector<Answer>& rows) {
 std::vector<Note> differences(const Comparison& comparison) {
   std::vector<Note> notes;
   for (const Comparison::Entry& entry : comparison.entries) {
-    const std::string& title = entry.engine.title;
+    const auto is_same = [&](const Comparison::Entry& other) {
+      return other.engine.name == entry.engine.name;
+    };
+    const bool is_alone = std::ranges::count_if(comparison.entries, is_same) == 1;
+    const std::string title = is_alone ? entry.engine.title : engine_title(entry.engine);
     if (!entry.reason.empty()) {
       notes.push_back(remark(
           "", entry.answer ? fmt::format("{} {}.", title, entry.reason)
@@ -107,10 +113,29 @@ std::vector<Note> differences(const Comparison& comparison) {
   return notes;
 }
 
+/// What changes from each release to the next one of the same engine.
+std::string upgrades_text(const Comparison& comparison, const Style& style) {
+  std::string text;
+  for (std::size_t i = 1; i < comparison.entries.size(); ++i) {
+    const Comparison::Entry& from = comparison.entries[i - 1];
+    const Comparison::Entry& to = comparison.entries[i];
+    if (!from.answer || !to.answer || from.engine.name != to.engine.name) continue;
+    const std::string change =
+        say("From {from} to {to}: {figures}.", engine_title(from.engine), to.engine.release,
+            changed_figures(key_figures(*from.answer), key_figures(*to.answer), style));
+    text += style.format == Format::Markdown ? markdown_text(change) + "\n\n"
+                                             : labelled(say("Change"), change);
+    text += steps_text(to.steps, style);
+    text += "\n";
+  }
+  return text;
+}
+
 Json entry_json(const Comparison::Entry& entry) {
   Json json =
       entry.answer ? json_of(*entry.answer) : Json::Object{{"engine", json_of(entry.engine)}};
-  return json.set(entry.answer ? "difference" : "refused", json_of(entry.reason));
+  return json.set("steps", steps_json(entry.steps))
+      .set(entry.answer ? "difference" : "refused", json_of(entry.reason));
 }
 
 }  // namespace
@@ -160,14 +185,15 @@ std::string render(const Comparison& comparison, const Style& style) {
     }
     answers.push_back(*entry.answer);
     rows.add(with_figures({engine_title(entry.engine)}, *entry.answer, style));
-    if (style.format == Format::Text && !entry.answer->command.empty()) {
+    const bool repeats = answers.size() > 1 && answers.end()[-2].command == entry.answer->command;
+    if (style.format == Format::Text && !entry.answer->command.empty() && !repeats) {
       commands += labelled_command(commands.empty() ? say("Commands") : "", entry.answer->command);
     }
   }
   if (answers.empty()) return {};
   return page(fmt::format("{}: {}", answers.front().model.name, load_words(answers.front().load)),
               rows,
-              remarks(differences(comparison), style.format) +
+              upgrades_text(comparison, style) + remarks(differences(comparison), style.format) +
                   remarks(common_notes(answers), style.format) + commands,
               style);
 }

@@ -7,6 +7,7 @@
 #include "message/message.h"
 #include "model/arithmetic.h"
 #include "model/figure.h"
+#include "plan/from_metrics.h"
 #include "render/answer_json.h"
 #include "render/layout.h"
 #include "render/picks.h"
@@ -210,7 +211,11 @@ std::string fit_text(const Fit& fit, const Style& style) {
 }  // namespace
 
 std::string render(const Fit& fit, const Style& style) {
-  if (style.format == Format::Json) return document(fit_json(fit));
+  if (style.format == Format::Json) {
+    Json json = fit_json(fit);
+    if (fit.scraped) json.set("metrics", scraped_json(*fit.scraped, answer_on_own_cards(fit)));
+    return document(json);
+  }
   if (style.format == Format::Text) return fit_text(fit, style);
   const InLanguage language(language_for(style));
   return (ranks_cards(fit) ? plans_table(fit, style) : frontier_table(fit)).render(style.format);

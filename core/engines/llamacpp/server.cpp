@@ -6,6 +6,7 @@
 #include "engines/llamacpp/flag_table.h"
 #include "load_test/openai.h"
 #include "message/message.h"
+#include "metrics/reading.h"
 
 namespace kvgauge::llamacpp {
 namespace {
@@ -138,6 +139,31 @@ void prepare_launch(load_test::LaunchPlan& plan, const load_test::LaunchSite& si
   plan.url += flag_value(command, "--api-prefix").value_or("");
 }
 
+/// It counts tokens and steps, but no requests.
+metrics::Reading scraped_reading(const metrics::Samples& samples) {
+  const auto needed = [&](const char* name) {
+    return metrics::required(samples.total(name), name);
+  };
+  metrics::Reading reading{.running = needed("requests_processing"),
+                           .waiting = samples.total("requests_deferred").value_or(0),
+                           .longest = samples.total("n_tokens_max n_past_max")};
+  metrics::Counters& counters = reading.counters;
+  // Tokens that a slot already held are counted apart, and by older builds not at all.
+  counters.input_tokens =
+      needed("prompt_tokens_total") + samples.total("prompt_tokens_cached_total").value_or(0);
+  counters.output_tokens = needed("tokens_predicted_total");
+  if (!reading.longest) {
+    refuse(
+        "it lacks n_tokens_max, without which llama.cpp's metrics tell no length; use a later "
+        "build, or give --context and --sequences instead");
+  }
+  counters.steps = needed("n_decode_total");
+  counters.sequence_steps = counters.steps * needed("n_busy_slots_per_decode");
+  return reading;
+}
+
+constexpr metrics::Names kMetricNames = {.prefix = "llamacpp", .read = scraped_reading};
+
 }  // namespace
 
 constinit const load_test::Server kServer = {
@@ -149,6 +175,7 @@ constinit const load_test::Server kServer = {
     .code_flags = "--tools",
     .port_of = port_of,
     .prepare = prepare_launch,
+    .metric_names = &kMetricNames,
 };
 
 }  // namespace kvgauge::llamacpp

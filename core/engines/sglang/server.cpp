@@ -6,6 +6,7 @@
 
 #include "engines/sglang/engine.h"
 #include "load_test/openai.h"
+#include "metrics/reading.h"
 #include "model/arithmetic.h"
 
 namespace kvgauge::sglang {
@@ -88,6 +89,40 @@ class Sglang : public load_test::Dialect {
   std::string gauges_path_;
 };
 
+/// A series is absent until it first moves. The histograms of lengths once needed
+/// --collect-tokens-histogram.
+metrics::Reading scraped_reading(const metrics::Samples& samples) {
+  const auto total = [&](std::string_view name) { return samples.total(name).value_or(0); };
+  // With priorities, these two have a series for each beside the one for all.
+  const metrics::Samples of_all = samples.without("priority");
+  metrics::Reading reading{.running = of_all.total("num_running_reqs").value_or(0),
+                           .waiting = of_all.total("num_queue_reqs").value_or(0),
+                           .inputs = samples.histogram("prompt_tokens_histogram"),
+                           .outputs = samples.histogram("generation_tokens_histogram"),
+                           .length_limit = samples.least("context_len")};
+  metrics::Counters& counters = reading.counters;
+  counters.requests = total("num_requests_total");
+  if (counters.requests > 0 || total("prompt_tokens_total") > 0) {
+    const auto needed = [&](const char* name) {
+      return metrics::required(samples.total(name), name);
+    };
+    counters.requests = needed("num_requests_total");
+    counters.input_tokens = needed("prompt_tokens_total");
+    counters.output_tokens = needed("generation_tokens_total");
+  }
+  counters.running_seconds =
+      total("e2e_request_latency_seconds_sum") - total("queue_time_seconds_sum");
+  counters.preempted = total("num_retracted_requests_total");
+  if (const std::optional<double> tokens = samples.least("max_total_num_tokens"); tokens > 0) {
+    reading.pool = {.tokens = *tokens, .spare_blocks = 1};
+  }
+  return reading;
+}
+
+/// The ranks of one scheduler repeat its figures, and each data-parallel one has its own.
+constexpr metrics::Names kMetricNames = {
+    .prefix = "sglang", .copy_labels = "tp_rank pp_rank moe_ep_rank", .read = scraped_reading};
+
 }  // namespace
 
 constinit const load_test::Server kServer = {
@@ -95,6 +130,7 @@ constinit const load_test::Server kServer = {
     .default_port = 30000,
     .key_variable = "SGLANG_API_KEY",
     .code_flags = "--trust-remote-code --config --tool-server --enable-custom-logit-processor",
+    .metric_names = &kMetricNames,
 };
 
 }  // namespace kvgauge::sglang

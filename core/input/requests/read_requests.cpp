@@ -22,8 +22,8 @@ struct MachineText {
 
 constexpr MachineText kMachineTexts[] = {
     {R"(# (HELP|TYPE) \S|[a-zA-Z]\w*[_:][\w:]*(\{.*\})? +([-+]?[\d.]+(e[-+]?\d+)?|NaN|\+Inf)( \d+)?$)",
-     Message("these are Prometheus metrics, which sum requests up and list none; give a log of the "
-             "requests or of their lengths")},
+     Message("these are Prometheus metrics, which sum requests up and list none; give them to "
+             "--metrics, or give a log of the requests or of their lengths")},
     {R"((data|event): *(\{|\[DONE\]|[a-z_.]+$))",
      Message("this is a server's streamed answer, not the requests that were sent to it")},
     {R"([\d"][\d.:/TZ+" -]*([,;\t|].*)?$)",

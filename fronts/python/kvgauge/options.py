@@ -33,6 +33,8 @@ class SizeOptions(TypedDict, total=False):
     shared_prefix: Count | None
     images: str | Sequence[str] | None
     requests: Rows | None
+    metrics: File | Sequence[File] | None
+    interval: float | None
     tokenizer: Path | None
     chat_template: File | None
     keep_going: bool
@@ -76,6 +78,8 @@ class FitOptions(TypedDict, total=False):
     shared_prefix: Count | None
     images: str | Sequence[str] | None
     requests: Rows | None
+    metrics: File | Sequence[File] | None
+    interval: float | None
     tokenizer: Path | None
     chat_template: File | None
     keep_going: bool

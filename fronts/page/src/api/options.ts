@@ -28,6 +28,8 @@ export interface Options {
   shared_prefix?: number;
   images?: string;
   requests?: SentFile;
+  metrics?: SentFile[];
+  interval?: number;
   tokenizer?: string;
   chat_template?: SentFile;
   keep_going?: boolean;
