@@ -1,51 +1,37 @@
-import { useMemo } from "preact/hooks";
-import type { Answer, Card, Explanation } from "./api/replies";
-import { useListing, useReply } from "./api/requests";
-import { Controls } from "./controls/controls";
+import type { Card } from "./api/replies";
+import { useListing } from "./api/requests";
 import { DropZone } from "./controls/drop_zone";
 import { Header } from "./controls/header";
+import { Questions } from "./controls/questions";
 import { ReaderContext, useReader } from "./language/reader";
-import { Results } from "./panels/results";
-import { Summary } from "./panels/summary";
 import { usePreferences } from "./state/preferences";
 import { type Session, useSession } from "./state/session";
-import { bodyOf } from "./state/state";
+import { CheckView } from "./views/check";
+import { ExplainView } from "./views/explain";
+import { PicksView } from "./views/picks";
+import { SizeView } from "./views/size";
 
-function Workbench({ session }: { session: Session }) {
-  const { question, file, log } = session.state;
+function View({ session }: { session: Session }) {
   const cards = useListing<Card>("cards");
-  const body = useMemo(() => ({ ...bodyOf(question, file), log }), [question, file, log]);
-  const sized = useReply<Answer>("size", log ? undefined : body, true);
-  const explained = useReply<Explanation>("explain", log ? body : undefined, true);
-  const { error, stale } = log ? explained : sized;
-  const explanation = log && explained.value;
-  const answer = log ? (explanation?.calculation ?? undefined) : sized.value;
-
-  return (
-    <main aria-busy={stale}>
-      <Summary session={session} answer={answer} explanation={explanation} error={error} />
-      <Controls session={session} answer={answer} cards={cards} />
-      <Results
-        session={session}
-        answer={answer}
-        explanation={explanation}
-        stale={stale}
-        cards={cards}
-      />
-    </main>
-  );
+  const { view, launch } = session.state;
+  const Chosen = { run: PicksView, fit: launch ? CheckView : SizeView, why: ExplainView }[view];
+  return <Chosen session={session} cards={cards} />;
 }
 
-function Notice({ session }: { session: Session }) {
+function Notices({ session: { notices, dismiss } }: { session: Session }) {
   const reader = useReader();
-  if (!session.notice) return null;
+  if (notices.length === 0) return null;
   return (
-    <p class="notice" role="alert">
-      {session.notice(reader)}
-      <button type="button" onClick={session.dismiss}>
+    <div class="notice" role="alert">
+      <div>
+        {notices.map((notice, index) => (
+          <p key={index}>{notice(reader)}</p>
+        ))}
+      </div>
+      <button type="button" onClick={dismiss}>
         {reader.say("Dismiss")}
       </button>
-    </p>
+    </div>
   );
 }
 
@@ -56,10 +42,12 @@ export function App() {
   return (
     <ReaderContext.Provider value={reader}>
       <Header link={session.link} chooseLanguage={chooseLanguage} toggleTheme={toggleTheme} />
-      <Notice session={session} />
-      <Workbench session={session} />
+      <Questions session={session} />
+      <Notices session={session} />
+      <View session={session} />
       <footer>
         {reader.say("Worked out on this machine by the same library as the kvgauge command.")}{" "}
+        {reader.say("Your files and logs never leave it.")}{" "}
         <a href="licenses.txt">{reader.say("Licences")}</a>
       </footer>
       <DropZone session={session} />

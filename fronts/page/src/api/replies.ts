@@ -181,6 +181,70 @@ export interface Fit {
   offers: RankedOffer[];
 }
 
+export interface ModelPick {
+  name: string;
+  picked_as: ("balanced" | "largest" | "coder" | "fastest")[];
+  released: string | null;
+  engine: Engine;
+  weights: string;
+  device_bytes: number;
+  host_bytes: number;
+  evidence: Evidence;
+  longest_context: number;
+  speed: Speed | null;
+  remark: string;
+  command: string | null;
+  arguments: string[];
+}
+
+/** What `fit` finds without a model. */
+export interface Picks {
+  hardware: string;
+  load: { sequences: number; longest: number };
+  reason: string | null;
+  ranked_by: { words: string } | null;
+  models: ModelPick[];
+  notes: Note[];
+}
+
+export type CheckedServer = Answer & { file: string; line: number; name: string };
+
+export interface Checked {
+  fits: boolean | null;
+  servers: CheckedServer[];
+  notes: Note[];
+}
+
+/** What a file or a text is, by its content. */
+export interface Identity {
+  kind:
+    | "gguf"
+    | "companion"
+    | "safetensors"
+    | "config"
+    | "name"
+    | "sheet"
+    | "command"
+    | "launch"
+    | "variables"
+    | "log"
+    | "error"
+    | "trace"
+    | "offers"
+    | "requests"
+    | "measurements"
+    | "metrics"
+    | "unknown";
+  /** The parts of one GGUF have the same. */
+  set: string | null;
+  /** For the name of a model that has files of its own: their format. */
+  weights: "gguf" | "safetensors" | null;
+  /** For a sheet: its question. */
+  arguments: string[] | null;
+  /** Why it is of no use alone. */
+  refusal: string | null;
+}
+
 export interface ExplainedLine {
   place_label: string;
   item_label: string;
@@ -206,6 +270,7 @@ export interface Card {
   id: string;
   name: string;
   usable: Figure;
+  vendor: string | null;
 }
 
 export interface Replay {

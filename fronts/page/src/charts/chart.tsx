@@ -62,7 +62,11 @@ export function sizeAxis({ briefSize }: Reader, largest = 0) {
     afterDataLimits(scale: Scale) {
       scale.max *= 1.04;
     },
-    ticks: { maxRotation: 0, callback: (bytes: number | string) => briefSize(Number(bytes)) },
+    ticks: {
+      maxRotation: 0,
+      autoSkipPadding: 12,
+      callback: (bytes: number | string) => briefSize(Number(bytes)),
+    },
   };
 }
 
@@ -90,6 +94,7 @@ export function rule(
   value: number,
   text: string,
   name: string,
+  position: "start" | "end" = "start",
 ): AnnotationOptions {
   return {
     type: "line",
@@ -101,13 +106,25 @@ export function rule(
     label: {
       display: true,
       content: text,
-      position: "start",
+      position,
       color: colour(name),
       backgroundColor: colour("panel"),
       font: { size: 11, weight: "bold" },
       padding: 3,
     },
   };
+}
+
+/** Chart.js would cut off a title that is longer than its axis. */
+function wrapTitles({ options }: ChartConfiguration, canvas: HTMLCanvasElement) {
+  const PIXELS_A_LETTER = 8;
+  for (const [axis, scale] of Object.entries(options?.scales ?? {})) {
+    const title = scale && "title" in scale ? scale.title : undefined;
+    if (typeof title?.text !== "string") continue;
+    const room = canvas.parentElement?.[axis === "x" ? "clientWidth" : "clientHeight"] ?? 0;
+    const letters = Math.max(12, Math.floor((room - 60) / PIXELS_A_LETTER));
+    title.text = title.text.match(new RegExp(`\\S.{0,${letters}}(?= |$)|\\S+`, "g")) ?? [];
+  }
 }
 
 interface ChartProps {
@@ -126,7 +143,9 @@ export function Chart({ label, height, draw, from }: ChartProps) {
     ChartJs.defaults.color = colour("muted");
     ChartJs.defaults.borderColor = colour("line");
     ChartJs.defaults.locale = reader.language;
-    const chart = new ChartJs(canvas.current, draw(reader) as ChartConfiguration);
+    const picture = draw(reader) as ChartConfiguration;
+    wrapTitles(picture, canvas.current);
+    const chart = new ChartJs(canvas.current, picture);
     return () => chart.destroy();
   }, [reader, ...from]);
   return (

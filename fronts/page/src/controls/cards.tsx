@@ -1,7 +1,9 @@
 import type { Card } from "../api/replies";
+import { isStatic } from "../api/requests";
+import { GIB } from "../language/numbers";
 import { useReader } from "../language/reader";
 import { RemoveButton } from "../parts/buttons";
-import { AmountInput } from "./fields";
+import { Amount, AmountInput } from "./fields";
 
 /** One item of `--gpu`: "h100:2". */
 interface Kind {
@@ -52,15 +54,21 @@ function Row({ kind, alone, cards, none, change }: RowProps) {
         onChange={({ currentTarget }) => change({ ...kind, id: currentTarget.value })}
       >
         {alone && <option value="">{none}</option>}
-        {alone && <option value="auto">{say("This machine's cards")}</option>}
+        {alone && !isStatic && <option value="auto">{say("This machine's cards")}</option>}
         <option value={gibibytes ? kind.id : FIRST_SIZE}>{say("Another size")}</option>
         {isCard && !gibibytes && !cards.some(({ id }) => id === kind.id) && (
           <option>{kind.id}</option>
         )}
-        {cards.map(({ id, name, usable }) => (
-          <option key={id} value={id}>
-            {name} · {size(usable.bytes)}
-          </option>
+        {[...new Set(cards.map(({ vendor }) => vendor))].map((maker) => (
+          <optgroup key={maker} label={maker?.toUpperCase() ?? "…"}>
+            {cards
+              .filter(({ vendor }) => vendor === maker)
+              .map(({ id, name, usable }) => (
+                <option key={id} value={id}>
+                  {name} · {size(usable.bytes)}
+                </option>
+              ))}
+          </optgroup>
         ))}
       </select>
       {gibibytes && (
@@ -84,13 +92,31 @@ function Row({ kind, alone, cards, none, change }: RowProps) {
   );
 }
 
+interface HostMemoryProps {
+  ram: number | undefined;
+  hint?: string;
+  choose(ram: number | undefined): void;
+}
+
+export function HostMemory({ ram, hint, choose }: HostMemoryProps) {
+  return (
+    <Amount
+      label={useReader().say("Host memory, GiB")}
+      option="--ram"
+      hint={hint}
+      value={ram && ram / GIB}
+      choose={(amount) => choose(amount && Math.round(amount * GIB))}
+    />
+  );
+}
+
 export function CardsControl({ gpu, cards, none, choose }: CardsProps) {
   const { say } = useReader();
   const kinds = kindsOf(gpu);
   const last = kinds.at(-1)?.id ?? "";
   return (
     <fieldset class="field">
-      <legend>{say("Cards")}</legend>
+      <legend data-option="--gpu">{say("Cards")}</legend>
       {kinds.map((kind, index) => (
         <Row
           key={index}

@@ -1,24 +1,25 @@
+// The controls of the second question.
+
 import type { Answer, Card } from "../api/replies";
-import { GIB } from "../language/numbers";
 import { useReader } from "../language/reader";
 import { Chip } from "../parts/buttons";
 import { ENGINES, engineOf, formatsFor } from "../state/engines";
-import type { Question } from "../state/question";
+import { optionWords, type Question, questionOfArguments } from "../state/question";
 import type { Session } from "../state/session";
-import { chooseEngine, dropCommand, setOptions } from "../state/state";
-import { CardsControl } from "./cards";
-import { Amount, Choice, Scale, useDraft } from "./fields";
+import { chooseEngine, chooseLengths, dropCommand, setOptions } from "../state/state";
+import { CardsControl, HostMemory } from "./cards";
+import {
+  Choice,
+  CommandField,
+  Scale,
+  SEQUENCE_STOPS,
+  Segments,
+  stopsBetween,
+  TextField,
+} from "./fields";
 import { ModelControl } from "./model";
 
-/** 1, 2, 3, 4, 6, 8, 12 and so on, times `first`. */
-function stopsBetween(first: number, last: number): number[] {
-  const stops = [first];
-  for (let stop = 2 * first; stop < last; stop *= 2) stops.push(stop, stop * 1.5);
-  return [...stops.filter((stop) => stop < last), last];
-}
-
 const LONGEST_UNTRAINED = 1 << 20;
-const SEQUENCE_STOPS = stopsBetween(1, 256);
 const CACHE_KINDS = ["dynamic", "static", "quantized", "offloaded"];
 
 interface Props {
@@ -28,54 +29,34 @@ interface Props {
 
 function EngineControl({ session: { state, apply }, answer }: Props) {
   const { say } = useReader();
-  const chosen = engineOf(state.question, answer);
   return (
-    <fieldset class="field">
-      <legend>{say("Engine")}</legend>
-      <div class="segments">
-        {[...ENGINES].map(([name, { title }]) => (
-          <label key={name}>
-            <input
-              type="radio"
-              name="engine"
-              checked={name === chosen}
-              onChange={() => apply((before) => chooseEngine(name)(dropCommand(answer)(before)))}
-            />
-            {title || say("Formula")}
-          </label>
-        ))}
-      </div>
-    </fieldset>
+    <Segments
+      label={say("Engine")}
+      name="engine"
+      value={engineOf(state.question, answer)}
+      offered={[...ENGINES].map(([name, { title }]) => [name, title || say("Formula")])}
+      choose={(name) => apply((before) => chooseEngine(name)(dropCommand(answer)(before)))}
+    />
   );
 }
 
 function CommandControl({ session: { state, apply }, answer }: Props) {
   const { say } = useReader();
-  const edit = (command: string) =>
+  const edit = (command: string | undefined) =>
     apply(
-      command.trim()
+      command
         ? (before) => ({ ...setOptions({ command, engine: undefined })(before), pasted: true })
         : dropCommand(answer),
     );
   return (
-    <div class="field">
-      <label for="command">{say("Engine command")}</label>
-      <textarea
-        id="command"
-        rows={3}
-        spellcheck={false}
-        {...useDraft(state.question.command ?? "")}
-        onChange={({ currentTarget }) => edit(currentTarget.value)}
-        onKeyDown={(event) => {
-          if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
-          event.preventDefault();
-          edit(event.currentTarget.value);
-        }}
+    <div>
+      <CommandField
+        label={say("Engine command")}
+        hint={say("Its flags set the capacity; the load below is judged against them.")}
+        value={state.question.command}
+        choose={edit}
       />
-      <p class="hint">
-        {say("Its flags set the capacity; the load below is judged against them.")}
-      </p>
-      <button type="button" class="link" onClick={() => apply(dropCommand(answer))}>
+      <button type="button" class="link" onClick={() => edit(undefined)}>
         {say("Let kvgauge choose the flags")}
       </button>
     </div>
@@ -86,7 +67,6 @@ function LoadControls({ session: { state, apply }, answer }: Props) {
   const { say, count } = useReader();
   const { context = answer?.load.longest, sequences = answer?.load.sequences } = state.question;
   const trained = answer?.model.trained_length;
-  const set = (options: Question) => apply(setOptions({ context, sequences, ...options }));
   return (
     <>
       <Scale
@@ -95,7 +75,7 @@ function LoadControls({ session: { state, apply }, answer }: Props) {
         hint={`${say("Tokens in each sequence: the prompt and the answer.")} ${trained ? say("Trained for {length}.", { length: count(trained) }) : ""}`}
         value={context ?? 4096}
         stops={stopsBetween(512, trained ?? LONGEST_UNTRAINED)}
-        choose={(chosen) => set({ context: chosen })}
+        choose={(chosen, gesture) => apply(chooseLengths(chosen, sequences), gesture)}
       />
       <Scale
         id="sequences"
@@ -103,7 +83,7 @@ function LoadControls({ session: { state, apply }, answer }: Props) {
         hint={say("Requests that run at once. Queued ones hold no cache.")}
         value={sequences ?? 1}
         stops={SEQUENCE_STOPS}
-        choose={(chosen) => set({ sequences: chosen })}
+        choose={(chosen, gesture) => apply(chooseLengths(context, chosen), gesture)}
       />
     </>
   );
@@ -114,27 +94,31 @@ function MoreControls({ session: { state, apply }, answer }: Props) {
   const { question } = state;
   const engine = engineOf(question, answer);
   const set = (options: Question) => apply(setOptions(options));
-  const release = useDraft(question.engine?.split("@")[1] ?? "");
+  const add = (typed = "") => {
+    const added = questionOfArguments(
+      typed
+        .split(/\s+/)
+        .flatMap((word) => /^(--[\w-]+)=(.*)/.exec(word)?.slice(1) ?? word)
+        .filter(Boolean),
+    );
+    set({
+      ...added,
+      set: { ...question.set, ...added.set },
+      other: { ...question.other, ...added.other },
+    });
+  };
   return (
     <details open={Boolean(question.cache) || undefined}>
       <summary>{say("More settings")}</summary>
       <div class="pair">
-        <Amount
-          label={say("Host memory, GiB")}
-          value={question.ram && question.ram / GIB}
-          choose={(amount) => set({ ram: amount && Math.round(amount * GIB) })}
+        <HostMemory ram={question.ram} choose={(ram) => set({ ram })} />
+        <TextField
+          label={say("Engine release")}
+          placeholder={answer?.engine.release ?? ""}
+          disabled={!engine || ENGINES.get(engine)?.is_formula}
+          value={question.engine?.split("@")[1]}
+          choose={(release) => set({ engine: [engine, release].filter(Boolean).join("@") })}
         />
-        <label class="field">
-          <span>{say("Engine release")}</span>
-          <input
-            placeholder={answer?.engine.release ?? ""}
-            disabled={!engine || ENGINES.get(engine)?.is_formula}
-            {...release}
-            onChange={({ currentTarget: { value } }) =>
-              set({ engine: [engine, value.trim()].filter(Boolean).join("@") })
-            }
-          />
-        </label>
         {(ENGINES.get(engine ?? "")?.runs_in_process || question.cache) && (
           <Choice
             label={say("Kind of cache")}
@@ -145,6 +129,13 @@ function MoreControls({ session: { state, apply }, answer }: Props) {
           />
         )}
       </div>
+      <TextField
+        key={question}
+        label={say("Any other option of kvgauge size")}
+        placeholder="--shared-prefix 2k"
+        value=""
+        choose={add}
+      />
       <label class="check">
         <input
           type="checkbox"
@@ -180,75 +171,68 @@ function OtherFormats({ session: { state, apply }, answer }: Props) {
   );
 }
 
-/** Options that have no control of their own, which a fix or a link may have set. */
+/** Options that have no control of their own, which the reader, a fix or a link may have set. */
 function OtherOptions({ session: { state, apply } }: Props) {
   const { question } = state;
-  const settings = Object.entries(question.set ?? {});
-  const without = (name: string) => Object.fromEntries(settings.filter(([one]) => one !== name));
-  const options = (["block_size", "dtype", "encoder_positions"] as const).filter(
-    (name) => question[name],
+  const chip = (words: string[], without: Question) => (
+    <Chip key={words.join(" ")} name={words.join(" ")} remove={() => apply(setOptions(without))} />
   );
-  if (settings.length + options.length === 0) return null;
-  return (
-    <p id="other-options">
-      {settings.map(([name, value]) => (
-        <Chip
-          key={name}
-          name={`--set ${name}=${value}`}
-          remove={() => apply(setOptions({ set: without(name) }))}
-        />
-      ))}
-      {options.map((name) => (
-        <Chip
-          key={name}
-          name={`--${name.replaceAll("_", "-")} ${question[name]}`}
-          remove={() => apply(setOptions({ [name]: undefined }))}
-        />
-      ))}
-    </p>
-  );
+  const chipsOf = (group: "set" | "other", words: (name: string, value: string) => string[]) =>
+    Object.entries(question[group] ?? {}).map(([name, value], _, all) =>
+      chip(words(name, value), {
+        [group]: Object.fromEntries(all.filter(([one]) => one !== name)),
+      }),
+    );
+  const chips = [
+    ...chipsOf("set", (name, value) => ["--set", `${name}=${value}`]),
+    ...chipsOf("other", optionWords),
+    ...(["block_size", "dtype", "encoder_positions"] as const)
+      .filter((name) => question[name])
+      .map((name) => chip(optionWords(name, String(question[name])), { [name]: undefined })),
+  ];
+  return chips.length > 0 ? (
+    <div id="other-options" class="field">
+      {chips}
+    </div>
+  ) : null;
 }
 
 export function Controls({ cards, ...props }: Props & { cards: Card[] }) {
   const { say } = useReader();
   const { state, apply } = props.session;
-  const { question, log } = state;
+  const { question } = state;
   const offer = ENGINES.get(engineOf(question, props.answer) ?? "formula");
   return (
-    <section class="controls" aria-label={say("Question")}>
+    <>
       <ModelControl session={props.session} />
-      {!log && <EngineControl {...props} />}
-      {question.command && <CommandControl {...props} />}
       <CardsControl
         gpu={question.gpu}
         cards={cards}
-        none={log ? say("As the log says") : say("No card: suggest some")}
+        none={say("No card: suggest some")}
         choose={(gpu) => apply(setOptions({ gpu }))}
       />
-      {!log && (
-        <>
-          <div class="pair">
-            <Choice
-              label={say("Weights")}
-              value={question.weights}
-              none={say("As stored")}
-              offered={offer?.weights ?? []}
-              choose={(weights) => apply(setOptions({ weights }))}
-            />
-            <Choice
-              label={say("Cache format")}
-              value={question.kv_dtype}
-              none={say("Default")}
-              offered={offer?.caches ?? []}
-              choose={(kv_dtype) => apply(setOptions({ kv_dtype }))}
-            />
-          </div>
-          <OtherFormats {...props} />
-          <OtherOptions {...props} />
-          <LoadControls {...props} />
-          <MoreControls {...props} />
-        </>
-      )}
-    </section>
+      <EngineControl {...props} />
+      {question.command && <CommandControl {...props} />}
+      <div class="pair">
+        <Choice
+          label={say("Weights")}
+          value={question.weights}
+          none={say("As stored")}
+          offered={offer?.weights ?? []}
+          choose={(weights) => apply(setOptions({ weights }))}
+        />
+        <Choice
+          label={say("Cache format")}
+          value={question.kv_dtype}
+          none={say("Default")}
+          offered={offer?.caches ?? []}
+          choose={(kv_dtype) => apply(setOptions({ kv_dtype }))}
+        />
+      </div>
+      <OtherFormats {...props} />
+      <LoadControls {...props} />
+      <MoreControls {...props} />
+      <OtherOptions {...props} />
+    </>
   );
 }

@@ -1,10 +1,10 @@
 import { useEffect, useState } from "preact/hooks";
-import { changeFromFiles } from "../files/incoming";
+import { droppedFiles } from "../files/attach";
 import { useReader } from "../language/reader";
 import type { Session } from "../state/session";
 
 /** Takes files that are dropped anywhere on the page. */
-export function DropZone({ session: { applyRead } }: { session: Session }) {
+export function DropZone({ session: { take } }: { session: Session }) {
   const { say } = useReader();
   const [hovering, setHovering] = useState(false);
   useEffect(() => {
@@ -14,15 +14,17 @@ export function DropZone({ session: { applyRead } }: { session: Session }) {
       setHovering(
         event.type === "dragover" || (event.type === "dragleave" && !!event.relatedTarget),
       );
-      if (event.type === "drop") applyRead(changeFromFiles([...event.dataTransfer.files]));
+      if (event.type === "drop") take(droppedFiles(event.dataTransfer));
     };
     const kinds = ["dragover", "dragleave", "drop"] as const;
     for (const kind of kinds) addEventListener(kind, follow);
     return () => {
       for (const kind of kinds) removeEventListener(kind, follow);
     };
-  }, [applyRead]);
+  }, [take]);
   return hovering ? (
-    <div class="drop-zone">{say("Drop a config, a GGUF, a log or a trace")}</div>
+    <div class="drop-zone">
+      {say("Drop files or a folder: a model, a launch file, a log or a trace")}
+    </div>
   ) : null;
 }

@@ -34,6 +34,32 @@ export function Choice({ label, value, none, offered, choose }: ChoiceProps) {
   );
 }
 
+interface SegmentsProps {
+  label: string;
+  name: string;
+  value: string | undefined;
+  /** Each value with its title. */
+  offered: [string, string][];
+  choose(value: string): void;
+}
+
+/** A few choices that all stay in view. */
+export function Segments({ label, name, value, offered, choose }: SegmentsProps) {
+  return (
+    <fieldset class="field">
+      <legend>{label}</legend>
+      <div class={`segments ${name}`}>
+        {offered.map(([one, title]) => (
+          <label key={one}>
+            <input type="radio" name={name} checked={one === value} onChange={() => choose(one)} />
+            {title}
+          </label>
+        ))}
+      </div>
+    </fieldset>
+  );
+}
+
 /** What is being typed outlives the replies that redraw the page meanwhile. */
 export function useDraft(settled: string) {
   const [draft, setDraft] = useState(settled);
@@ -45,8 +71,62 @@ export function useDraft(settled: string) {
   };
 }
 
+interface TextProps {
+  label: string;
+  /** How the command spells it, which is how the library's advice names it. */
+  option?: string;
+  placeholder?: string;
+  disabled?: boolean;
+  value: string | undefined;
+  choose(value: string | undefined): void;
+}
+
+export function TextField({ label, option, placeholder, disabled, value, choose }: TextProps) {
+  return (
+    <label class="field">
+      <span data-option={option}>{label}</span>
+      <input
+        autocapitalize="off"
+        spellcheck={false}
+        placeholder={placeholder}
+        disabled={disabled}
+        {...useDraft(value ?? "")}
+        onChange={({ currentTarget }) => choose(currentTarget.value.trim() || undefined)}
+      />
+    </label>
+  );
+}
+
+export function CommandField({ label, hint, value, choose }: TextProps & { hint: string }) {
+  const edit = (text: string) => {
+    if (text.trim() !== (value ?? "")) choose(text.trim() || undefined);
+  };
+  return (
+    <div class="field">
+      <label for="command" data-option="-- …">
+        {label}
+      </label>
+      <textarea
+        id="command"
+        rows={3}
+        spellcheck={false}
+        {...useDraft(value ?? "")}
+        onChange={({ currentTarget }) => edit(currentTarget.value)}
+        onKeyDown={(event) => {
+          if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+          event.preventDefault();
+          edit(event.currentTarget.value);
+        }}
+      />
+      <p class="hint">{hint}</p>
+    </div>
+  );
+}
+
 interface AmountProps {
   label: string;
+  option?: string;
+  hint?: string;
   value: number | undefined;
   placeholder?: string;
   whole?: boolean;
@@ -73,11 +153,23 @@ export function AmountInput({ label, value, placeholder, whole, choose }: Amount
 export function Amount(props: AmountProps) {
   return (
     <div class="field">
-      <span aria-hidden="true">{props.label}</span>
+      <span aria-hidden="true" data-option={props.option}>
+        {props.label}
+      </span>
       <AmountInput {...props} />
+      {props.hint && <p class="hint">{props.hint}</p>}
     </div>
   );
 }
+
+/** 1, 2, 3, 4, 6, 8, 12 and so on, times `first`. */
+export function stopsBetween(first: number, last: number): number[] {
+  const stops = [first];
+  for (let stop = 2 * first; stop < last; stop *= 2) stops.push(stop, stop * 1.5);
+  return [...stops.filter((stop) => stop < last), last];
+}
+
+export const SEQUENCE_STOPS = stopsBetween(1, 256);
 
 interface ScaleProps {
   id: string;
@@ -86,7 +178,8 @@ interface ScaleProps {
   value: number;
   /** The slider's stops, rising. Any other number can be typed. */
   stops: number[];
-  choose(value: number): void;
+  /** The moves of the slider come with a `gesture`. */
+  choose(value: number, gesture?: string): void;
 }
 
 export function Scale({ id, label, hint, value, stops, choose }: ScaleProps) {
@@ -117,7 +210,7 @@ export function Scale({ id, label, hint, value, stops, choose }: ScaleProps) {
         value={all.indexOf(value)}
         aria-label={say("{name}, slider", { name: label })}
         aria-valuetext={count(value)}
-        onInput={({ currentTarget }) => choose(all[currentTarget.valueAsNumber] ?? value)}
+        onInput={({ currentTarget }) => choose(all[currentTarget.valueAsNumber] ?? value, id)}
       />
       <p id={`${id}-hint`} class={invalid ? "hint failure" : "hint"}>
         {invalid ? say("Type a whole number, such as 4096 or 32k.") : hint}

@@ -11,11 +11,7 @@ export function Header({ link, chooseLanguage, toggleTheme }: HeaderProps) {
   const { say, language, dark } = useReader();
   return (
     <header>
-      <button
-        type="button"
-        class="skip"
-        onClick={() => document.getElementById("results")?.focus()}
-      >
+      <button type="button" class="skip" onClick={() => document.getElementById("answer")?.focus()}>
         {say("Skip to the answer")}
       </button>
       <h1>

@@ -1,11 +1,10 @@
 import { useState } from "preact/hooks";
 import type { BuiltInModel } from "../api/replies";
 import { useListing } from "../api/requests";
-import { changeFromFiles, changeFromText } from "../files/incoming";
 import { useReader } from "../language/reader";
 import { Chip, FileButton } from "../parts/buttons";
 import type { Session } from "../state/session";
-import { chooseModel, WORKED_EXAMPLE } from "../state/state";
+import { chooseModel, type State } from "../state/state";
 
 /** By the letters that their names start with. */
 function families(models: BuiltInModel[]): [string, BuiltInModel[]][] {
@@ -27,11 +26,11 @@ function described({ name, parameters, uses, released }: BuiltInModel): string {
   return [name, size, uses.join(", "), released].filter(Boolean).join(" · ");
 }
 
-function PasteBox({ session: { apply } }: { session: Session }) {
+function PasteBox({ session }: { session: Session }) {
   const { say } = useReader();
   const [text, setText] = useState("");
   const take = (given: string) => {
-    if (given.trim()) apply(changeFromText(given));
+    if (given.trim()) session.take(given);
     setText("");
   };
   return (
@@ -63,43 +62,76 @@ function PasteBox({ session: { apply } }: { session: Session }) {
   );
 }
 
+interface ModelSelectProps {
+  value: string | undefined;
+  /** What no model is called. */
+  none: string;
+  choose(model: string | undefined): void;
+}
+
+export function ModelSelect({ value = "", none, choose }: ModelSelectProps) {
+  const models = useListing<BuiltInModel>("models");
+  return (
+    <select
+      id="model"
+      value={value}
+      onChange={({ currentTarget }) => choose(currentTarget.value || undefined)}
+    >
+      <option value="">{none}</option>
+      {value && !models.some(({ name }) => name === value) && <option>{value}</option>}
+      {families(models).map(([family, members]) => (
+        <optgroup key={family} label={family}>
+          {members.map((model) => (
+            <option key={model.name} value={model.name}>
+              {described(model)}
+            </option>
+          ))}
+        </optgroup>
+      ))}
+    </select>
+  );
+}
+
+/** The files that bear on the answer besides the model's own. A folder's stand as one. */
+function OpenFiles({ session: { state, apply } }: { session: Session }) {
+  const { beside = [], load, measured } = state;
+  const topOf = ({ name }: { name: string }) => /^(\.\/)?[^/]*/.exec(name)?.[0] ?? name;
+  const chip = (name: string, without: Partial<State>) => (
+    <Chip key={name} name={name} remove={() => apply((before) => ({ ...before, ...without }))} />
+  );
+  return (
+    <>
+      {[...new Set(beside.map(topOf))].map((name) =>
+        chip(name, { beside: beside.filter((file) => topOf(file) !== name) }),
+      )}
+      {Object.values(load ?? {}).map(({ name }) => chip(name, { load: undefined }))}
+      {measured && chip(measured.name, { measured: undefined })}
+    </>
+  );
+}
+
 export function ModelControl({ session }: { session: Session }) {
   const { say } = useReader();
-  const { state, apply, applyRead } = session;
-  const models = useListing<BuiltInModel>("models");
-  const chosen = state.question.model ?? "";
+  const { state, apply, take } = session;
   return (
     <div class="field">
       <label for="model">{say("Model")}</label>
-      <select
-        id="model"
-        value={chosen}
-        onChange={({ currentTarget }) => apply(chooseModel(currentTarget.value))}
-      >
-        {!models.some(({ name }) => name === chosen) && (
-          <option value={chosen}>{chosen || say("Choose a built-in model")}</option>
-        )}
-        {families(models).map(([family, members]) => (
-          <optgroup key={family} label={family}>
-            {members.map((model) => (
-              <option key={model.name} value={model.name}>
-                {described(model)}
-              </option>
-            ))}
-          </optgroup>
-        ))}
-      </select>
+      <ModelSelect
+        value={state.question.model}
+        none={state.question.command ? say("As the command says") : say("Choose a built-in model")}
+        choose={(model) => apply(chooseModel(model))}
+      />
       <PasteBox session={session} />
-      <p class="hint from-file">
-        <FileButton
-          label={say("Open a file")}
-          take={(files) => applyRead(changeFromFiles(files))}
-        />{" "}
+      <div class="pair">
+        <FileButton label={say("Open files")} take={take} />
+        <FileButton folder label={say("Open a folder")} take={take} />
+      </div>
+      <p class="hint">
         {say(
-          "or drop a config.json, a GGUF, a log or a trace. Of a GGUF, only the header is read.",
+          "Or drop them anywhere: a GGUF, a config.json, a launch file. Of weights, only the header is read.",
         )}
       </p>
-      {state.log && <Chip name={state.log.name} remove={() => apply(() => WORKED_EXAMPLE)} />}
+      <OpenFiles session={session} />
     </div>
   );
 }

@@ -1,4 +1,4 @@
-import { type Attachment, attachmentOf } from "../state/state";
+import type { Attachment } from "../state/state";
 
 const SECONDS = 600;
 
@@ -17,5 +17,5 @@ export function exampleTrace(): Attachment {
     const perSecond = time > 240 && time < 330 ? 0.7 : 0.15;
     time -= Math.log(random()) / perSecond;
   }
-  return attachmentOf("example.csv", new TextEncoder().encode(rows.join("\n")));
+  return { name: "example.csv", base64: btoa(rows.join("\n")) };
 }

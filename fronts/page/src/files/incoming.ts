@@ -1,86 +1,253 @@
-// Tells what the reader dropped or pasted.
+// Puts what the reader dropped or pasted to use. The library says what each thing is.
 
+import type { Identity } from "../api/replies";
+import { ask } from "../api/requests";
+import { wordsOf } from "../language/errors";
+import type { Notice } from "../language/reader";
+import { questionOfArguments } from "../state/question";
 import {
-  attachmentOf,
+  type Attachment,
+  addBeside,
+  answerTo,
   type Change,
   chooseCommand,
-  chooseFile,
-  chooseLog,
+  chooseLoad,
   chooseNamed,
+  chooseStored,
+  type Section,
+  type State,
 } from "../state/state";
-import { headerOf } from "./gguf";
+import { attach, ggufHeaders, LARGEST_LOG, type NamedFile, safetensorsHeader, sampleOf } from "./attach";
 
-/** The server takes a third more, for base64. */
-export const LARGEST_FILE = 24 << 20;
+/** A text, or files that may still have to be listed. */
+export type Given = string | NamedFile[] | Promise<NamedFile[]>;
 
-export class TooLarge extends Error {}
-
-async function attach(name: string, blob: Blob) {
-  if (blob.size > LARGEST_FILE) throw new TooLarge(name);
-  return attachmentOf(name, new Uint8Array(await blob.arrayBuffer()));
+export interface Taken {
+  change?: Change;
+  notices: Notice[];
+  /** The selector of what shows the outcome. */
+  shown?: string;
 }
 
-export async function traceFrom(file: File): Promise<Change> {
-  const trace = await attach(file.name, file);
-  return (state) => ({ ...state, trace });
+type Item = NamedFile & Identity;
+
+/** The small files of a model's folder, among which the library finds those that it needs. */
+const LARGEST_NEIGHBOUR = 1 << 20;
+
+const baseName = (name: string) => name.slice(name.lastIndexOf("/") + 1);
+
+async function identified(file: NamedFile, pasted: boolean): Promise<Item> {
+  const body = { file: await sampleOf(file), pasted };
+  return { ...file, ...((await (await ask("identify", body as object)).json()) as Identity) };
 }
 
-export async function offersFrom(file: File): Promise<Change> {
-  const offers = await attach(file.name, file);
-  return (state) => ({ ...state, offers });
-}
+/** Takes the items one kind after another, and remembers which are left. */
+class Intake {
+  readonly changes: Change[] = [];
+  readonly notices: Notice[] = [];
+  shown = "#answer";
 
-/** Several files are one model only as the parts of a split GGUF; of others, the first counts. */
-function partsOf(first: File, files: File[]): File[] {
-  const stemOf = (file: File) => /^(.*)-\d{5}-of-\d{5}\.gguf$/i.exec(file.name)?.[1];
-  const parts = stemOf(first) ? files.filter((file) => stemOf(file) === stemOf(first)) : [first];
-  return parts.sort((a, b) => a.name.localeCompare(b.name));
-}
+  constructor(
+    public left: Item[],
+    private readonly before: State,
+  ) {}
 
-/** Of a model's whole folder, its GGUF or else its config. */
-function chiefOf(files: File[]): File | undefined {
-  return (
-    files.find(({ name }) => /\.gguf$/i.test(name) && !name.includes("mmproj")) ??
-    files.find(({ name }) => name === "config.json") ??
-    files[0]
-  );
-}
+  get state(): State {
+    return this.changes.reduce((state, change) => change(state), this.before);
+  }
 
-export async function changeFromFiles(files: File[]): Promise<Change> {
-  const file = chiefOf(files);
-  if (!file) return (state) => state;
-  const start = await file.slice(0, 64).text();
-  if (start.startsWith("GGUF")) {
-    const parts = partsOf(file, files);
-    const read = await Promise.all(parts.map(headerOf));
-    const headers = await attach(
-      (parts[0] ?? file).name,
-      new Blob(read.map(({ header }) => header)),
+  private all(wanted: (item: Item) => boolean): Item[] {
+    const found = this.left.filter(wanted);
+    this.left = this.left.filter((item) => !found.includes(item));
+    return found;
+  }
+
+  private first(...kinds: Identity["kind"][]): Item | undefined {
+    const found = this.left.find(({ kind }) => kinds.includes(kind));
+    return this.all((item) => item === found)[0];
+  }
+
+  /** With the other parts of a split GGUF. */
+  private attached(item: Item): Promise<Attachment> {
+    if (item.kind === "safetensors") return safetensorsHeader(item);
+    if (!item.set) return attach(item, LARGEST_LOG);
+    return ggufHeaders([item, ...this.all(({ set }) => set === item.set)]);
+  }
+
+  /** Gives the names. */
+  private async keepBeside(wanted: (item: Item) => boolean): Promise<string[]> {
+    const kept = [];
+    for (let item = this.left.find(wanted); item; item = this.left.find(wanted)) {
+      this.all((other) => other === item);
+      kept.push(await this.attached(item));
+    }
+    if (kept.length > 0) this.changes.push(addBeside(kept));
+    return kept.map(({ name }) => name);
+  }
+
+  private toFit(change: Change, section?: Section) {
+    this.changes.push((state) => ({
+      ...change(state),
+      view: "fit",
+      launch: undefined,
+      section: section ?? state.section,
+    }));
+    this.shown = section ? "main[aria-busy=false] :is(#sections, [role=alert])" : "#answer";
+  }
+
+  async takeLog() {
+    const item = this.first("log", "error");
+    if (!item) return;
+    const log = await attach(item, LARGEST_LOG);
+    this.changes.push((state) => ({ ...state, view: "why", logged: { log, question: {} } }));
+  }
+
+  /** A command or a name that is given beside a log completes the log. */
+  async takeQuestion() {
+    const item = this.first("sheet", "command", "name");
+    if (!item) return;
+    const text = (await item.file.text()).trim();
+    const { view, logged } = this.state;
+    if (item.kind === "sheet") {
+      const question = questionOfArguments(item.arguments ?? []);
+      this.toFit((state) => ({
+        ...state,
+        question,
+        file: undefined,
+        load: undefined,
+        pasted: true,
+      }));
+    } else if (view === "why" && logged) {
+      const question = { ...logged.question, [item.kind === "name" ? "model" : "command"]: text };
+      this.changes.push((state) => ({ ...state, logged: { ...logged, question } }));
+    } else {
+      this.toFit(item.kind === "name" ? chooseNamed(text, item.weights) : chooseCommand(text));
+    }
+  }
+
+  async takeLaunchFiles() {
+    const items = this.all(({ kind }) => kind === "launch");
+    if (items.length === 0) return;
+    const added = await Promise.all(items.map((item) => attach(item)));
+    this.changes.push(({ launch, ...state }) => ({
+      ...state,
+      view: "fit",
+      launch: { options: launch?.options ?? {}, files: added },
+    }));
+  }
+
+  /** Such as a draft model, a projector or a Modelfile. */
+  async takeNamedFiles() {
+    const { view, logged, question, launch } = this.state;
+    if (view === "fit" && launch) {
+      await this.keepBeside(({ kind }) => ["gguf", "companion", "variables"].includes(kind));
+    }
+    const command = (view === "why" ? logged?.question : question)?.command;
+    const words = command?.split(/[\s"'=/\\]+/) ?? [];
+    await this.keepBeside(({ name }) => words.includes(baseName(name)));
+  }
+
+  private chooseModel(name: string, file: Attachment | undefined, isGguf: boolean) {
+    const { view, logged } = this.state;
+    if (view !== "why" || !logged) return this.toFit(chooseStored(name, file, isGguf));
+    const question = { ...logged.question, model: name };
+    this.changes.push((state) => ({ ...state, logged: { ...logged, question, file } }));
+  }
+
+  /** A config with its weights is a folder, whether or not it was given as one. */
+  private async takeCheckpoint(config: Item) {
+    const start = config.name.slice(0, -baseName(config.name).length);
+    const folder = start.slice(0, -1) || "./model";
+    const items = this.all(
+      ({ name, kind, file }) =>
+        name.startsWith(start) &&
+        (kind === "safetensors" ||
+          (["config", "unknown"].includes(kind) && file.size <= LARGEST_NEIGHBOUR)),
     );
-    const after = read.reduce((sum, { bytesAfter }) => sum + bytesAfter, 0);
-    return chooseFile({ ...headers, bytes_after_headers: after }, true);
+    const files = await Promise.all(
+      items.map((item) =>
+        this.attached({ ...item, name: `${folder}/${item.name.slice(start.length)}` }),
+      ),
+    );
+    this.changes.push(addBeside(files, folder));
+    this.chooseModel(folder, undefined, false);
   }
-  if (/\.(csv|tsv|jsonl)(\.gz)?$/i.test(file.name)) return traceFrom(file);
-  // The library says what a file of weights is from its first bytes.
-  if (/\.(safetensors|bin|pt|pth|gguf)$/i.test(file.name)) {
-    return chooseFile(await attach(file.name, file.slice(0, 4096)), false);
+
+  async takeModel() {
+    const config = this.left.find(({ kind }) => kind === "config");
+    if (config && this.left.some(({ kind }) => kind === "safetensors")) {
+      await this.takeCheckpoint(config);
+    } else {
+      const item = this.first("gguf") ?? this.first("config");
+      if (item) this.chooseModel(item.name, await this.attached(item), item.kind === "gguf");
+    }
+    const names = (await this.keepBeside(({ set }) => Boolean(set))).join(", ");
+    if (!names) return;
+    this.notices.push(({ say }) =>
+      say("Counted only where the engine's command names them: {names}.", { names }),
+    );
   }
-  const whole = await attach(file.name, file);
-  const isConfig =
-    /\.json$/i.test(file.name) || (/^\s*\{/.test(start) && !/\.log$/i.test(file.name));
-  return isConfig ? chooseFile(whole, false) : chooseLog(whole);
+
+  /** These change every figure, so one that the library refuses is not kept. */
+  async takeIfSized(kind: "requests" | "metrics" | "measurements") {
+    const item = this.first(kind);
+    if (!item) return;
+    const file = await attach(item);
+    const change: Change =
+      kind === "measurements" ? (state) => ({ ...state, measured: file }) : chooseLoad(kind, file);
+    await answerTo(change(this.state)).then(
+      () => this.toFit(change),
+      (error) => this.notices.push(wordsOf(error)),
+    );
+  }
+
+  async takeTable(kind: "offers" | "trace", section: Section) {
+    const item = this.first(kind);
+    if (!item) return;
+    const file = await attach(item);
+    this.toFit((state) => ({ ...state, [kind]: file }), section);
+  }
+
+  /** One file gets the library's reason. Of several, the names are enough. */
+  tellUnused() {
+    const [only, ...others] = this.left;
+    if (!only) return;
+    const names = this.left.map(({ name }) => name).join(", ");
+    this.notices.push(({ say }) => say("Not used: {names}.", { names }));
+    if (others.length === 0 && only.refusal) this.notices.push(() => only.refusal ?? "");
+  }
 }
 
-/** One line, however it is continued, is an error, a command or a name. More are a config or a log. */
-export function changeFromText(text: string): Change {
-  const bytes = new TextEncoder().encode(text);
-  const line = text
-    .trim()
-    .replace(/^\$ /, "")
-    .replace(/[\\^`][ \t]*\r?\n\s*/g, " ");
-  if (/^\{\s*"[^\n]*\}$|^\{\s*\n/.test(line)) {
-    return chooseFile(attachmentOf("config.json", bytes), false);
+async function itemsOf(given: Given): Promise<Item[]> {
+  if (typeof given === "string") {
+    return [await identified({ name: "clipboard", file: new Blob([given]) }, true)];
   }
-  if (/\n|Error: |out of memory/i.test(line)) return chooseLog(attachmentOf("log", bytes));
-  return /\s/.test(line) ? chooseCommand(line) : chooseNamed(line);
+  const items = [];
+  const files = [...(await given)].sort((a, b) => a.name.localeCompare(b.name));
+  for (const file of files) items.push(await identified(file, false));
+  return items;
+}
+
+/** What is refused changes nothing. */
+export async function takeGiven(given: Given, state: State): Promise<Taken> {
+  try {
+    const intake = new Intake(await itemsOf(given), state);
+    await intake.takeLog();
+    await intake.takeQuestion();
+    await intake.takeLaunchFiles();
+    await intake.takeNamedFiles();
+    await intake.takeModel();
+    await intake.takeIfSized("requests");
+    await intake.takeIfSized("metrics");
+    await intake.takeIfSized("measurements");
+    await intake.takeTable("offers", "plans");
+    await intake.takeTable("trace", "traffic");
+    intake.tellUnused();
+    const { changes, notices, shown } = intake;
+    if (changes.length === 0) return { notices };
+    const change: Change = (present) => changes.reduce((changed, next) => next(changed), present);
+    return { change, notices, shown };
+  } catch (error) {
+    return { notices: [wordsOf(error)] };
+  }
 }

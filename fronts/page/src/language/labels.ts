@@ -11,6 +11,26 @@ export function labelsIn(say: Say) {
   };
   return {
     schemes,
+    sections: {
+      memory: say("Memory"),
+      limits: say("Limits"),
+      plans: say("Cards and cost"),
+      engines: say("Other engines"),
+      traffic: say("Traffic"),
+      method: say("The method"),
+    },
+    uses: {
+      chat: say("Chat"),
+      code: say("Code"),
+      vision: say("Images"),
+      embedding: say("Embeddings"),
+    },
+    roles: {
+      balanced: say("Start here"),
+      largest: say("The largest"),
+      coder: say("Made for code"),
+      fastest: say("The fastest"),
+    },
     verdicts: {
       fits: say("Fits"),
       holds: say("Holds the load"),

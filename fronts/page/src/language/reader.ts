@@ -30,5 +30,8 @@ export function readerOf(language: Language, dark: boolean) {
 
 export type Reader = ReturnType<typeof readerOf>;
 
+/** Something to tell the reader, in whichever language is then chosen. */
+export type Notice = (reader: Reader) => string;
+
 export const ReaderContext = createContext(readerOf("en", false));
 export const useReader = () => useContext(ReaderContext);

@@ -10,7 +10,7 @@ interface SpeedTileProps {
   figure: SpeedFigure;
 }
 
-function SpeedTile({ name, label, figure }: SpeedTileProps) {
+export function SpeedTile({ name, label, figure }: SpeedTileProps) {
   const { say, roughly } = useReader();
   const range = say("{low} to {high}", { low: roughly(figure.low), high: roughly(figure.high) });
   return (

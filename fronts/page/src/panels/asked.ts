@@ -5,7 +5,7 @@ import type { Answer } from "../api/replies";
 import { type Body, useReply } from "../api/requests";
 import type { Question } from "../state/question";
 import type { Session } from "../state/session";
-import { bodyOf } from "../state/state";
+import { bodyOf, hasOwnLengths } from "../state/state";
 
 export interface Asked {
   session: Session;
@@ -25,16 +25,22 @@ export function useFollowUp<Value>(
 ) {
   const body = useMemo(() => {
     if (stale) return undefined;
-    const { question, file } = state;
+    const { question } = state;
+    const assumed = hasOwnLengths(state) ? undefined : answer.load;
     const whole = {
       ...question,
       model: question.model ?? answer.model.source ?? answer.model.name,
       engine: question.engine ?? answer.engine.name,
-      context: question.context ?? answer.load.longest,
-      sequences: question.sequences ?? answer.load.sequences,
+      context: question.context ?? assumed?.longest,
+      sequences: question.sequences ?? assumed?.sequences,
     };
     const changes = vary(whole);
-    return changes && { ...bodyOf(question.command ? question : whole, file), ...changes };
+    return (
+      changes && {
+        ...bodyOf({ ...state, question: question.command ? question : whole }),
+        ...changes,
+      }
+    );
   }, [answer, stale, ...from]);
   const reply = useReply<Value>(route, body);
   return { ...reply, stale: stale || (Boolean(body) && reply.stale) };

@@ -2,10 +2,10 @@ import { useState } from "preact/hooks";
 import type { Answer } from "../api/replies";
 import { ask } from "../api/requests";
 import { useReader } from "../language/reader";
-import { CopyButton } from "../parts/buttons";
+import { CommandLine } from "../parts/command";
 import { Code, Failure } from "../parts/figures";
 import { Panel } from "../parts/panel";
-import { sizeCommand } from "../state/question";
+import { type Pair, sizeCommand } from "../state/question";
 import { answerTo, bodyOf, type State } from "../state/state";
 import type { Asked } from "./asked";
 
@@ -20,19 +20,26 @@ interface LineProps {
 
 /** While the answer on the page is to an earlier question, Copy waits for the present one's. */
 function Line({ name, label, asked: { session, answer, stale }, textOf }: LineProps) {
-  const { say } = useReader();
   const present = async () => textOf(stale ? await answerTo(session.state) : answer);
-  return (
-    <div class="command" data-command={name}>
-      <small>{label}</small>
-      <Code text={textOf(answer)} />
-      <CopyButton label={say("Copy")} text={present} />
-    </div>
+  return <CommandLine name={name} label={label} text={textOf(answer)} present={present} />;
+}
+
+export function EngineCommand(asked: Asked) {
+  const { say } = useReader();
+  if (!asked.answer.command) return null;
+  const textOf = ({ command }: Answer) => command ?? "";
+  return <Line name="engine" label={say("Start the engine")} asked={asked} textOf={textOf} />;
+}
+
+/** The options that name the reader's files. */
+function fileOptions({ load, measured }: State): Pair[] {
+  return Object.entries({ ...load, measured }).flatMap(([option, file]): Pair[] =>
+    file ? [[option, file.name]] : [],
   );
 }
 
-async function downloadSheet({ question, file }: State) {
-  const sheet = await (await ask("sheet", bodyOf(question, file))).blob();
+async function downloadSheet(state: State) {
+  const sheet = await (await ask("sheet", bodyOf(state))).blob();
   const href = URL.createObjectURL(sheet);
   Object.assign(document.createElement("a"), { href, download: SHEET }).click();
   URL.revokeObjectURL(href);
@@ -45,19 +52,11 @@ export function Commands(asked: Asked) {
   const download = () => downloadSheet(state).then(() => setError(undefined), setError);
   return (
     <Panel id="commands" title={say("Take it with you")}>
-      {asked.answer.command && (
-        <Line
-          name="engine"
-          label={say("Start the engine")}
-          asked={asked}
-          textOf={({ command }) => command ?? ""}
-        />
-      )}
       <Line
         name="kvgauge"
         label={say("The same answer in a terminal")}
         asked={asked}
-        textOf={({ command }) => sizeCommand(state.question, command)}
+        textOf={({ command }) => sizeCommand(state.question, fileOptions(state), command)}
       />
       <p class="hint sheet">
         <button type="button" class="primary" onClick={download}>

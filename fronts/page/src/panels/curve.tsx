@@ -9,7 +9,7 @@ import { Badge, Size } from "../parts/figures";
 import { Figures, Panel } from "../parts/panel";
 import { tightest, Verdict } from "../parts/verdict";
 import { ENGINES, ENGINES_OWN_SETTINGS } from "../state/engines";
-import type { Question } from "../state/question";
+import { WITHOUT_OWN_LENGTHS } from "../state/state";
 import { type Asked, useFollowUp } from "./asked";
 
 /** Round lengths as far as the model goes, or as far as keeps the reader's own in view. */
@@ -42,9 +42,10 @@ function picture(
   reader: Reader,
 ): Picture {
   const { say, size, count } = reader;
+  const farSide = context < (rows.at(-1)?.load.longest ?? 0) / 2 ? "end" : "start";
   const rules = [
-    rule("x", context, say("Your load"), "text"),
-    ...(limit ? [rule("y", limit, `${say("Limit")} ${size(limit)}`, "bad")] : []),
+    rule("x", context, say("Your load"), "text", "end"),
+    ...(limit ? [rule("y", limit, `${say("Limit")} ${size(limit)}`, "bad", farSide)] : []),
   ];
   return {
     type: "line",
@@ -78,7 +79,15 @@ function sameMemoryAs(answer: Answer) {
   return (row: Answer) => row.devices[fullest] ?? row.host;
 }
 
-/** The lines of the answer's fullest memory, one on another, under that memory's own limit. */
+/** What a load that spills keeps in the host's memory. */
+function onHost({ spill, host: { lines } }: Answer): number {
+  return spill ? lines.weights.bytes + lines.kv.bytes + lines.state.bytes : 0;
+}
+
+/**
+ * The lines of the answer's fullest memory, one on another, under that memory's own limit. An
+ * engine that spills keeps a card below its limit, so what it moves off stands on top.
+ */
 function growing(rows: Answer[], answer: Answer, reader: Reader): Picture {
   const context = answer.load.longest;
   const place = sameMemoryAs(answer);
@@ -91,6 +100,16 @@ function growing(rows: Answer[], answer: Answer, reader: Reader): Picture {
     borderWidth: 0,
     fill: index === 0 ? "origin" : "-1",
   }));
+  if (answer.devices.length > 0 && rows.some(onHost)) {
+    const label = reader.say("In the host's memory");
+    datasets.push({
+      label,
+      data: series(rows, onHost),
+      ...washed("bad"),
+      borderWidth: 1,
+      fill: "-1",
+    });
+  }
   const limit = place(answer).usable?.bytes;
   return picture(datasets, [], { rows, context, limit, stacks: true }, reader);
 }
@@ -126,9 +145,10 @@ export function Curve(asked: Asked) {
   const { answer, session } = asked;
   const { question, file } = session.state;
   const isReserved = Boolean(question.command || ENGINES.get(answer.engine.name)?.pooled);
-  const loads = ({ context = 1, sequences }: Question) => ({
-    context: contextsAround(context, answer),
-    sequences,
+  const loads = () => ({
+    ...WITHOUT_OWN_LENGTHS,
+    context: contextsAround(answer.load.longest, answer),
+    sequences: answer.load.sequences,
   });
   const reply = useFollowUp<{ rows: Answer[] }>(asked, "size", loads);
   const byFormula = useFollowUp<{ rows: Answer[] }>(asked, "size", (whole) =>
@@ -136,7 +156,8 @@ export function Curve(asked: Asked) {
       ? {
           ...ENGINES_OWN_SETTINGS,
           weights: undefined,
-          ...loads(whole),
+          measured: undefined,
+          ...loads(),
           model: file ?? whole.model,
           engine: "formula",
           kv_dtype: answer.cache.format,
@@ -148,6 +169,7 @@ export function Curve(asked: Asked) {
   const { longest } = answer.load;
   const sequences = counted(answer.load.sequences, "sequence");
   const place = answer.devices.length > 0 ? tightest(answer).name : say("Total");
+  const spilling = rows?.find(({ spill }) => spill && !spill.chosen);
   const hint = isReserved
     ? say(
         "With {sequences}. The engine reserves its cache at the start; a cross marks a load that does not fit.",
@@ -174,6 +196,14 @@ export function Curve(asked: Asked) {
             }
             from={[rows, needs]}
           />
+          {spilling?.spill && (
+            <p class="hint" data-figure="spill">
+              {say("At {tokens} it spills, with {what}.", {
+                tokens: counted(spilling.load.longest, "token"),
+                what: spilling.spill.what,
+              })}
+            </p>
+          )}
           <Figures
             head={[say("Context"), labels.lines.kv, "", place, say("Verdict")]}
             rows={rows.map((row) => [

@@ -6,10 +6,11 @@ import { Panel } from "../parts/panel";
 
 type Place = Budget & { title: string; isHost?: boolean };
 
-/** Cards that hold the same stand as one, and the host comes last. */
+/** Cards of one kind that hold the same stand as one, and the host comes last. */
 function placesOf({ devices, host, engine }: Answer, { say }: Reader): Place[] {
   const places: Place[] = [];
-  const content = (device: Budget) => JSON.stringify({ ...device, name: "" });
+  const content = (device: Budget) =>
+    JSON.stringify({ ...device, name: device.name.replace(/ #\d+$/, "") });
   for (const [index, device] of devices.entries()) {
     const before = places.at(-1);
     if (before && content(devices[index - 1] ?? before) === content(device)) {

@@ -1,18 +1,29 @@
+import { useState } from "preact/hooks";
 import type { Fix } from "../api/replies";
 import { useReader } from "../language/reader";
+import { Adopt } from "../parts/buttons";
 import { Code } from "../parts/figures";
 import { Panel } from "../parts/panel";
+import type { Session } from "../state/session";
 import { FixSpeed } from "./answer_speed";
+
+/** One row of them. The library lists the best first. */
+const FIRST_SHOWN = 3;
 
 interface FixesProps {
   fixes: Fix[];
+  session: Session;
   stale: boolean;
-  adopt(words: string[]): void;
 }
 
-export function Fixes({ fixes, stale, adopt }: FixesProps) {
-  const { say, labels } = useReader();
+export function Fixes({ fixes, session, stale }: FixesProps) {
+  const { say, labels, count } = useReader();
+  const [all, setAll] = useState(false);
   if (fixes.length === 0) return null;
+  const showAll = () => {
+    setAll(true);
+    session.show(`#fixes .choices > :nth-child(${FIRST_SHOWN + 1})`);
+  };
   return (
     <Panel
       id="fixes"
@@ -22,13 +33,8 @@ export function Fixes({ fixes, stale, adopt }: FixesProps) {
       )}
     >
       <div class="choices">
-        {fixes.map((fix) => (
-          <button
-            key={fix.summary}
-            type="button"
-            disabled={stale}
-            onClick={() => adopt(fix.arguments)}
-          >
+        {fixes.slice(0, all ? undefined : FIRST_SHOWN).map((fix) => (
+          <Adopt key={fix.summary} words={fix.arguments} stale={stale} adopt={session.adopt}>
             <span class={`cost ${fix.cost}`}>
               {labels.costs[fix.cost]}
               {fix.close && ` · ${say("close")}`}
@@ -41,9 +47,14 @@ export function Fixes({ fixes, stale, adopt }: FixesProps) {
                 <Code text={fix.command} />
               </small>
             )}
-          </button>
+          </Adopt>
         ))}
       </div>
+      {!all && fixes.length > FIRST_SHOWN && (
+        <button type="button" class="link" onClick={showAll}>
+          {say("Show all {number}", { number: count(fixes.length) })}
+        </button>
+      )}
     </Panel>
   );
 }

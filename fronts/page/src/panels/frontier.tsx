@@ -3,6 +3,7 @@
 import type { Fit, Limit, Setup } from "../api/replies";
 import { Chart, countAxis, type Picture, tinted, washed } from "../charts/chart";
 import { type Reader, useReader } from "../language/reader";
+import { Adopt } from "../parts/buttons";
 import { Badge } from "../parts/figures";
 import { Figures, Panel } from "../parts/panel";
 import { type Asked, useFollowUp } from "./asked";
@@ -71,18 +72,18 @@ function Choice({
 }: FitProps & { setup: Setup; label?: string; value: string }) {
   const { say } = useReader();
   return (
-    <button type="button" disabled={stale} onClick={() => adopt(setup.arguments)}>
+    <Adopt words={setup.arguments} stale={stale} adopt={adopt}>
       {label && <small>{label}</small>}
       <strong>{value}</strong>
       <small>
         <Badge evidence={setup.evidence} /> {setup.close && say("close")}
       </small>
-    </button>
+    </Adopt>
   );
 }
 
 function Limits(props: FitProps) {
-  const { say, count } = useReader();
+  const { say, count, counted } = useReader();
   const {
     longest_context: longest,
     most_sequences: most,
@@ -97,7 +98,9 @@ function Limits(props: FitProps) {
           <Choice
             {...props}
             setup={longest}
-            label={say("Longest context")}
+            label={say("Longest context, for {sequences}", {
+              sequences: counted(longest.sequences, "sequence"),
+            })}
             value={count(longest.value)}
           />
         )}
@@ -105,12 +108,19 @@ function Limits(props: FitProps) {
           <Choice
             {...props}
             setup={longest.safe}
-            label={say("Safe context")}
+            label={say("Safe context, for {sequences}", {
+              sequences: counted(longest.sequences, "sequence"),
+            })}
             value={count(longest.safe_value)}
           />
         )}
         {most && (
-          <Choice {...props} setup={most} label={say("Most sequences")} value={count(most.value)} />
+          <Choice
+            {...props}
+            setup={most}
+            label={say("Most sequences, of {tokens}", { tokens: counted(most.context, "token") })}
+            value={count(most.value)}
+          />
         )}
         {most?.safe && (
           <Choice

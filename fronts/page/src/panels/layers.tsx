@@ -44,8 +44,9 @@ function picture({ layers: groups, model }: Worksheet, { say }: Reader): Picture
 export function Layers({ session: { state }, answer }: Asked) {
   const { say, labels, counted } = useReader();
   const model = state.file ?? state.question.model ?? answer.model.source ?? answer.model.name;
+  const { beside } = state;
   const { assume_plain } = state.question;
-  const body = useMemo(() => ({ model, assume_plain }), [model, assume_plain]);
+  const body = useMemo(() => ({ model, assume_plain, beside }), [model, assume_plain, beside]);
   const reply = useReply<Worksheet>("inspect", body);
   const sheet = reply.value;
   const { scheme } = answer.model;

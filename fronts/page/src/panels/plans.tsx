@@ -4,18 +4,16 @@ import type { AnnotationOptions } from "chartjs-plugin-annotation";
 import { useState } from "preact/hooks";
 import type { Card, Deployment, Fit } from "../api/replies";
 import { Chart, colour, type Picture, rule, tinted } from "../charts/chart";
+import { pointNames } from "../charts/point_names";
 import { Amount } from "../controls/fields";
-import { offersFrom } from "../files/incoming";
+import { attach } from "../files/attach";
 import { type Reader, useReader } from "../language/reader";
-import { Chip, CopyButton, FileButton } from "../parts/buttons";
-import { Code } from "../parts/figures";
+import { Adopt, Chip, FileButton } from "../parts/buttons";
+import { CommandLine } from "../parts/command";
 import { Panel, Table } from "../parts/panel";
 import type { Session } from "../state/session";
 import type { State } from "../state/state";
 import { type Asked, useFollowUp } from "./asked";
-
-/** More names than this would cover one another. */
-const MOST_NAMED = 12;
 
 interface Row extends Deployment {
   title: string;
@@ -70,30 +68,16 @@ function picture(fit: Fit, rows: Row[], reader: Reader): Picture {
       drawTime: "beforeDatasetsDraw",
     }),
   );
-  // Plans of one cost lie on one line, so their names take turns above and below it.
-  const names = [...points]
-    .sort((a, b) => a.y - b.y || a.x - b.x)
-    .map(
-      ({ x, y, title }, index): AnnotationOptions => ({
-        type: "label",
-        xValue: x,
-        yValue: y,
-        yAdjust: [-12, 13, -25, 26, -38][index % 5],
-        content: title,
-        color: colour("text"),
-        font: { size: 11 },
-      }),
-    );
   const { min_speed } = fit.targets;
   const annotations = [
     ...ranges,
-    ...(points.length <= MOST_NAMED ? names : []),
     ...(min_speed ? [rule("x", min_speed, say("Your target"), "muted")] : []),
   ];
   const title = (text: string) => ({ display: true, text });
   return {
     type: "line",
     data: { datasets: [{ data: points, ...tinted("kv"), showLine: false, pointRadius: 5 }] },
+    plugins: [pointNames(points.map(({ title }) => title))],
     options: {
       interaction: { mode: "nearest", intersect: false },
       scales: {
@@ -126,9 +110,13 @@ function picture(fit: Fit, rows: Row[], reader: Reader): Picture {
   };
 }
 
-function PlanControls({ session: { state, apply, applyRead } }: { session: Session }) {
+function PlanControls({ session: { state, apply, show } }: { session: Session }) {
   const { say } = useReader();
   const set = (changes: Partial<State>) => apply((before) => ({ ...before, ...changes }));
+  const chooseOffers = (offers: State["offers"]) => {
+    set({ offers });
+    show("#plans");
+  };
   const targetLabels = {
     min_speed: say("Tokens/s, at least"),
     max_first_token: say("First token within, s"),
@@ -145,11 +133,11 @@ function PlanControls({ session: { state, apply, applyRead } }: { session: Sessi
         />
       ))}
       {state.offers ? (
-        <Chip name={state.offers.name} remove={() => set({ offers: undefined })} />
+        <Chip name={state.offers.name} remove={() => chooseOffers(undefined)} />
       ) : (
         <FileButton
           label={say("Open rental offers")}
-          take={([file]) => file && applyRead(offersFrom(file))}
+          take={async ([file]) => file && chooseOffers(await attach(file))}
         />
       )}
     </div>
@@ -170,15 +158,9 @@ function Found({ fit, cards, stale, adopt }: FoundProps) {
   const [first] = rows;
   const rented = fit.offers.length > 0;
   const cellsOf = ({ speed, service, ...row }: Row) => [
-    <button
-      key={row.title}
-      type="button"
-      class="link"
-      disabled={stale}
-      onClick={() => adopt(row.words)}
-    >
+    <Adopt key={row.title} link words={row.words} stale={stale} adopt={adopt}>
       {row.title}
-    </button>,
+    </Adopt>,
     ...(rented ? [count(row.cost), row.perMillion === null ? "" : roughly(row.perMillion)] : []),
     count(row.replicas),
     count(row.nodes),
@@ -231,17 +213,11 @@ function Found({ fit, cards, stale, adopt }: FoundProps) {
       )}
       {fit.reason && <p>{fit.reason}</p>}
       {first && commands && (
-        <div class="command" data-command="plan">
-          <small>{say("Start {plan}", { plan: first.title })}</small>
-          <div>
-            {first.commands.map((command) => (
-              <div key={command}>
-                <Code text={command} />
-              </div>
-            ))}
-          </div>
-          <CopyButton label={say("Copy")} text={() => commands} />
-        </div>
+        <CommandLine
+          name="plan"
+          label={say("Start {plan}", { plan: first.title })}
+          text={commands}
+        />
       )}
     </>
   );
@@ -278,9 +254,9 @@ export function Plans({ cards, ...asked }: Asked & { cards: Card[] }) {
       {reply.value && (
         <Found fit={reply.value} cards={cards} stale={reply.stale} adopt={asked.session.adopt} />
       )}
-      {reply.value?.short_list && (
-        <button type="button" class="link" onClick={() => setAll(true)}>
-          {say("Show every card")}
+      {(all || reply.value?.short_list) && (
+        <button type="button" class="link" onClick={() => setAll(!all)}>
+          {all ? say("Show fewer") : say("Show every card")}
         </button>
       )}
     </Panel>

@@ -1,14 +1,14 @@
 import type { Replay } from "../api/replies";
 import { Chart, type Picture, rule, sizeAxis, tinted, washed } from "../charts/chart";
-import { Amount } from "../controls/fields";
+import { Amount, TextField } from "../controls/fields";
+import { attach, type NamedFile } from "../files/attach";
 import { exampleTrace } from "../files/example_trace";
-import { traceFrom } from "../files/incoming";
 import { type Reader, useReader } from "../language/reader";
 import { Chip, FileButton } from "../parts/buttons";
 import { Size, Tile } from "../parts/figures";
 import { Panel } from "../parts/panel";
 import type { Session } from "../state/session";
-import type { State } from "../state/state";
+import { type State, WITHOUT_OWN_LENGTHS } from "../state/state";
 import { type Asked, useFollowUp } from "./asked";
 import { NoteList } from "./notes";
 
@@ -154,17 +154,19 @@ function Replayed({ replay }: { replay: Replay }) {
   );
 }
 
-function TraceControls({ session: { state, apply, applyRead } }: { session: Session }) {
+function TraceControls({ session: { state, apply, show } }: { session: Session }) {
   const { say } = useReader();
   const set = (changes: Partial<State>) => apply((before) => ({ ...before, ...changes }));
+  const choose = (trace: State["trace"]) => {
+    set({ trace, columns: undefined });
+    show("#replay");
+  };
+  const open = async ([file]: NamedFile[]) => file && choose(await attach(file));
   if (!state.trace) {
     return (
       <div class="row">
-        <FileButton
-          label={say("Open a trace")}
-          take={([file]) => file && applyRead(traceFrom(file))}
-        />
-        <button type="button" onClick={() => set({ trace: exampleTrace() })}>
+        <FileButton label={say("Open a trace")} take={open} />
+        <button type="button" onClick={() => choose(exampleTrace())}>
           {say("Try a made-up one")}
         </button>
       </div>
@@ -176,7 +178,7 @@ function TraceControls({ session: { state, apply, applyRead } }: { session: Sess
   };
   return (
     <div class="row">
-      <Chip name={state.trace.name} remove={() => set({ trace: undefined })} />
+      <Chip name={state.trace.name} remove={() => choose(undefined)} />
       {(["prefill_rate", "decode_rate"] as const).map((name) => (
         <Amount
           key={name}
@@ -186,21 +188,32 @@ function TraceControls({ session: { state, apply, applyRead } }: { session: Sess
           choose={(rate) => set({ rates: { ...state.rates, [name]: rate } })}
         />
       ))}
+      <TextField
+        label={say("Columns")}
+        option="--columns"
+        placeholder="time=Start:ms,input=Prompt,output=Answer"
+        value={state.columns}
+        choose={(columns) => set({ columns })}
+      />
     </div>
   );
 }
 
 export function ReplayPanel(asked: Asked) {
   const { say } = useReader();
-  const { trace, rates } = asked.session.state;
+  const { trace, rates, columns } = asked.session.state;
   // The trace is the load, and meets the very server that the answer is about.
   const { command } = asked.answer;
   const reply = useFollowUp<Replay>(
     asked,
     "replay",
-    ({ context, sequences }) =>
+    ({ context, sequences, other }) =>
       trace && {
+        ...WITHOUT_OWN_LENGTHS,
+        // What a request generates where its record does not say.
+        output: Number(other?.output) || undefined,
         trace,
+        columns,
         command: command ?? undefined,
         ...rates,
         points: POINTS,
@@ -209,7 +222,7 @@ export function ReplayPanel(asked: Asked) {
         context: command ? undefined : context,
         max_sequences: command ? undefined : sequences,
       },
-    [trace, rates],
+    [trace, rates, columns],
   );
   return (
     <Panel

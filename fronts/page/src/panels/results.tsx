@@ -1,5 +1,9 @@
-import type { Answer, Card, Explanation } from "../api/replies";
-import type { Session } from "../state/session";
+// All that follows from an answer of `size`. Only the section in view asks its further questions.
+
+import type { Card } from "../api/replies";
+import { useReader } from "../language/reader";
+import { SECTIONS, type Section } from "../state/state";
+import type { Asked } from "./asked";
 import { Commands } from "./commands";
 import { Curve } from "./curve";
 import { Devices } from "./devices";
@@ -7,43 +11,70 @@ import { Engines } from "./engines";
 import { Fixes } from "./fixes";
 import { Frontier } from "./frontier";
 import { Layers } from "./layers";
-import { LogLines } from "./log_lines";
 import { EvidenceKey, Notes } from "./notes";
 import { Plans } from "./plans";
 import { ReplayPanel } from "./replay";
 import { Working } from "./working";
 
-interface ResultsProps {
-  session: Session;
-  answer: Answer | undefined;
-  explanation: Explanation | undefined;
-  /** The answer is to an earlier question. */
-  stale: boolean;
-  cards: Card[];
+type ResultsProps = Asked & { cards: Card[] };
+
+function Panels({ section, cards, ...asked }: ResultsProps & { section: Section }) {
+  const { answer, session } = asked;
+  const { gpu, ram } = session.state.question;
+  switch (section) {
+    case "memory":
+      return (
+        <>
+          <Devices answer={answer} />
+          <Notes notes={answer.notes.filter(({ level }) => level !== "warning")} />
+          <Commands {...asked} />
+          <EvidenceKey />
+        </>
+      );
+    case "limits":
+      return (
+        <>
+          <Curve {...asked} />
+          {Boolean(gpu ?? ram) && <Frontier {...asked} />}
+        </>
+      );
+    case "plans":
+      return <Plans {...asked} cards={cards} />;
+    case "engines":
+      return <Engines {...asked} />;
+    case "traffic":
+      return <ReplayPanel {...asked} />;
+    case "method":
+      return (
+        <>
+          <Working cache={answer.cache} />
+          <Layers {...asked} />
+        </>
+      );
+  }
 }
 
-export function Results({ session, answer, explanation, stale, cards }: ResultsProps) {
-  const asked = answer && !explanation && { session, answer, stale };
-  const { gpu, ram } = session.state.question;
+export function Results(props: ResultsProps) {
+  const { say, labels } = useReader();
+  const { session, answer, stale } = props;
+  const { section = session.state.question.gpu ? "memory" : "plans" } = session.state;
   return (
-    <div id="results" class="results" tabIndex={-1}>
-      {answer && <Fixes fixes={answer.fixes} adopt={session.adopt} stale={stale} />}
-      {explanation && <LogLines explanation={explanation} />}
-      {answer && <Devices answer={answer} />}
-      <Notes notes={(explanation ?? answer)?.notes ?? []} />
-      {asked && <Curve {...asked} />}
-      {asked && Boolean(gpu ?? ram) && <Frontier {...asked} />}
-      {asked && <Plans {...asked} cards={cards} />}
-      {answer && <Working cache={answer.cache} />}
-      {asked && (
-        <>
-          <Engines {...asked} />
-          <Layers {...asked} />
-          <ReplayPanel {...asked} />
-          <Commands {...asked} />
-        </>
-      )}
-      {(answer || explanation) && <EvidenceKey />}
-    </div>
+    <>
+      <Fixes fixes={answer.fixes} session={session} stale={stale} />
+      <nav id="sections" class="sections" tabIndex={-1} aria-label={say("More about this answer")}>
+        {SECTIONS.map((name) => (
+          <button
+            key={name}
+            type="button"
+            data-section={name}
+            aria-current={name === section}
+            onClick={() => session.apply((state) => ({ ...state, section: name }), "section")}
+          >
+            {labels.sections[name]}
+          </button>
+        ))}
+      </nav>
+      <Panels {...props} section={section} />
+    </>
   );
 }

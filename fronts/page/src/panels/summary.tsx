@@ -1,13 +1,13 @@
 // The verdict and the headline figures, or the reason why there are none.
 
-import type { Answer, Explanation } from "../api/replies";
+import type { ComponentChildren } from "preact";
+import type { Answer } from "../api/replies";
 import { useReader } from "../language/reader";
 import { Badge, Failure, Size, Tile } from "../parts/figures";
 import { tightest, Verdict } from "../parts/verdict";
 import { ENGINES, titleOf } from "../state/engines";
-import type { Session } from "../state/session";
-import { WORKED_EXAMPLE } from "../state/state";
 import { AnswerSpeed } from "./answer_speed";
+import { NoteList } from "./notes";
 
 function Tiles({ answer }: { answer: Answer }) {
   const { say, labels, size } = useReader();
@@ -101,42 +101,6 @@ function Subject({ answer: { model, engine, load } }: { answer: Answer }) {
   );
 }
 
-function LoggedStart({
-  explanation: { started, failure, engine, model },
-}: {
-  explanation: Explanation;
-}) {
-  const { say, count } = useReader();
-  const failed = !engine.name
-    ? say("Out of memory")
-    : started
-      ? say("The server started, and then failed")
-      : say("The server did not start");
-  const title = engine.name && titleOf(engine, say("Formula"));
-  return (
-    <>
-      <h2 aria-live="polite">
-        <span class={`verdict ${failure ? "over" : started ? "fits" : "open"}`}>
-          {failure
-            ? failed
-            : started
-              ? say("The server started")
-              : say("The log ends before the server is ready")}
-        </span>
-      </h2>
-      <p class="subject">{[model, title].filter(Boolean).join(" · ")}</p>
-      {failure && (
-        <>
-          <p class="reason">
-            {failure.cause} ({say("line {line}", { line: count(failure.log_line) })})
-          </p>
-          <p>{failure.advice}</p>
-        </>
-      )}
-    </>
-  );
-}
-
 /** On a narrow screen, it keeps the answer in view while the controls move. */
 function Ribbon({ answer }: { answer: Answer }) {
   const { size } = useReader();
@@ -150,51 +114,41 @@ function Ribbon({ answer }: { answer: Answer }) {
   );
 }
 
-interface SummaryProps {
-  session: Session;
-  answer: Answer | undefined;
-  explanation: Explanation | undefined;
-  error: Error | undefined;
+interface RefusalProps {
+  title: string;
+  error: Error;
+  children?: ComponentChildren;
 }
 
-function Content({ session, answer, explanation, error }: SummaryProps) {
-  const { say } = useReader();
-  if (error) {
-    return (
-      <div role="alert">
-        <h2>
-          <span class="verdict open">{say("This cannot be sized")}</span>
-        </h2>
+export function Refusal({ title, error, children }: RefusalProps) {
+  return (
+    <div role="alert" tabIndex={-1}>
+      <h2>
+        <span class="verdict open">{title}</span>
+      </h2>
+      <Failure error={error} />
+      {children}
+      <div class="ribbon" aria-hidden="true">
         <Failure error={error} />
-        <button type="button" onClick={() => session.apply(() => WORKED_EXAMPLE)}>
-          {say("Back to the example")}
-        </button>
-        <div class="ribbon" aria-hidden="true">
-          <Failure error={error} />
-        </div>
       </div>
-    );
-  }
-  if (explanation) return <LoggedStart explanation={explanation} />;
-  if (!answer) return <p class="waiting">{say("Working it out…")}</p>;
+    </div>
+  );
+}
+
+/** The children come below the figures. */
+export function Summary({ answer, children }: { answer: Answer; children: ComponentChildren }) {
   return (
     <>
       <h2 aria-live="polite">
         <Verdict answer={answer} />
       </h2>
       <Subject answer={answer} />
+      <Remarks answer={answer} />
       <Tiles answer={answer} />
       {answer.speed && <AnswerSpeed speed={answer.speed} />}
-      <Remarks answer={answer} />
+      <NoteList notes={answer.notes.filter(({ level }) => level === "warning")} />
+      {children}
       <Ribbon answer={answer} />
     </>
-  );
-}
-
-export function Summary(props: SummaryProps) {
-  return (
-    <section id="answer" class="panel summary" tabIndex={-1} aria-label={useReader().say("Answer")}>
-      <Content {...props} />
-    </section>
   );
 }

@@ -1,4 +1,6 @@
+import type { ComponentChildren } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
+import { chosenFiles, type NamedFile } from "../files/attach";
 import { useReader } from "../language/reader";
 
 const CONFIRMED_MILLISECONDS = 1500;
@@ -30,7 +32,36 @@ export function CopyButton({
   );
 }
 
-export function FileButton({ label, take }: { label: string; take: (files: File[]) => void }) {
+interface AdoptProps {
+  words: string[];
+  /** The words answer an earlier question. */
+  stale: boolean;
+  adopt(words: string[]): void;
+  link?: boolean;
+  children: ComponentChildren;
+}
+
+/** Asks the question that the library worked out. It is never `disabled`, which drops the focus. */
+export function Adopt({ words, stale, adopt, link, children }: AdoptProps) {
+  return (
+    <button
+      type="button"
+      class={link ? "link" : undefined}
+      aria-disabled={stale}
+      onClick={() => stale || adopt(words)}
+    >
+      {children}
+    </button>
+  );
+}
+
+interface FileButtonProps {
+  label: string;
+  folder?: boolean;
+  take(files: NamedFile[]): void;
+}
+
+export function FileButton({ label, folder, take }: FileButtonProps) {
   const input = useRef<HTMLInputElement>(null);
   return (
     <>
@@ -42,8 +73,9 @@ export function FileButton({ label, take }: { label: string; take: (files: File[
         type="file"
         multiple
         hidden
+        {...(folder && { webkitdirectory: true })}
         onChange={({ currentTarget }) => {
-          take([...(currentTarget.files ?? [])]);
+          take(chosenFiles(currentTarget.files));
           currentTarget.value = "";
         }}
       />

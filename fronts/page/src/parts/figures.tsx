@@ -2,7 +2,7 @@
 
 import type { ComponentChildren } from "preact";
 import type { Evidence } from "../api/replies";
-import { Unreachable } from "../api/requests";
+import { wordsOf } from "../language/errors";
 import { useReader } from "../language/reader";
 
 export function Size({ bytes }: { bytes: number }) {
@@ -23,25 +23,21 @@ export function Badge({ evidence }: { evidence: Evidence }) {
   );
 }
 
+/** A word that is longer than its line breaks after a mark, and so not inside a number. */
 export function Code({ text }: { text: string }) {
+  const pieces = (word: string) =>
+    word.split(/(?<=[/=:_]|[^-]-)/).map((piece, index) => <span key={index}>{piece}</span>);
   return (
     <code class="words">
       {text
         .split(/( )/)
-        .map((word, index) => (word === " " ? word : <span key={index}>{word}</span>))}
+        .map((word, index) => (word === " " ? word : <span key={index}>{pieces(word)}</span>))}
     </code>
   );
 }
 
 export function Failure({ error }: { error: Error }) {
-  const { say } = useReader();
-  return (
-    <p class="failure">
-      {error instanceof Unreachable
-        ? say("kvgauge serve does not answer. Start it again, then reload this page.")
-        : error.message}
-    </p>
-  );
+  return <p class="failure">{wordsOf(error)(useReader())}</p>;
 }
 
 interface TileProps {

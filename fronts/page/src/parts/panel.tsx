@@ -22,6 +22,7 @@ export function Panel({ id, title, hint, half, reply, children }: PanelProps) {
       class={half ? "panel half" : "panel"}
       aria-labelledby={`${id}-title`}
       aria-busy={reply?.stale}
+      tabIndex={-1}
     >
       <h2 id={`${id}-title`}>{title}</h2>
       {hint && <p class="hint">{hint}</p>}
@@ -35,15 +36,20 @@ export function Panel({ id, title, hint, half, reply, children }: PanelProps) {
 /** It scrolls sideways where it must. */
 export function Table({ head, rows }: { head: string[]; rows: ComponentChildren[][] }) {
   return (
-    <div class="scrolls">
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll it.
+    <div class="scrolls" tabIndex={0}>
       <table>
         <thead>
           <tr>
-            {head.map((title) => (
-              <th key={title} scope="col">
-                {title}
-              </th>
-            ))}
+            {head.map((title, column) =>
+              title ? (
+                <th key={column} scope="col">
+                  {title}
+                </th>
+              ) : (
+                <td key={column} />
+              ),
+            )}
           </tr>
         </thead>
         <tbody>

@@ -21,6 +21,9 @@ interface Offer {
 /** Filled by `loadEngines` before the page is drawn. */
 export const ENGINES = new Map<string, Offer>();
 
+/** For a GGUF, where the chosen engine loads none. */
+export const GGUF_ENGINE = "llama.cpp";
+
 /** Servers come first, and the formula last. It has no title, since that is a word to translate. */
 export async function loadEngines(): Promise<void> {
   const { engines } = (await (await ask("engines")).json()) as { engines: Offer[] };

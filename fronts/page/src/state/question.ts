@@ -2,7 +2,7 @@
 
 import type { Options } from "../api/options";
 
-// The options that the page has controls for, or that a fix may set.
+// The options that the page has controls for, or that it changes along with the engine.
 const NUMBERS = ["context", "sequences", "ram", "block_size", "encoder_positions"] as const;
 const TEXTS = [
   "model",
@@ -18,17 +18,27 @@ const TEXTS = [
 export type Question = Pick<
   Options,
   (typeof NUMBERS)[number] | (typeof TEXTS)[number] | "assume_plain" | "set"
->;
+> & {
+  /** Any further options, as they are typed, for the library to read. A flag's value is empty. */
+  other?: Record<string, string>;
+};
 
-/** An option's name and its value. `set` may be repeated. */
+/** An option's name and its value. `set` and `other` may be repeated. */
 export type Pair = [string, string];
 
-export function pairsOf({ set, ...options }: Question): Pair[] {
+/** As a route takes them. */
+export function optionsOf({ other, ...options }: Question) {
+  const typed = Object.entries(other ?? {}).map(([name, value]) => [name, value || true]);
+  return { ...options, ...(Object.fromEntries(typed) as object) };
+}
+
+export function pairsOf({ set, other, ...options }: Question): Pair[] {
   return [
     ...Object.entries(options).flatMap(([name, value]): Pair[] =>
       value ? [[name, String(value)]] : [],
     ),
     ...Object.entries(set ?? {}).map(([name, value]): Pair => ["set", `${name}=${value}`]),
+    ...Object.entries(other ?? {}).map(([name, value]): Pair => ["other", `${name}=${value}`]),
   ];
 }
 
@@ -41,9 +51,9 @@ export function questionFrom(pairs: Iterable<Pair>): Question {
     if (number && /^\d{1,15}$/.test(value)) question[number] = Number(value);
     if (text) question[text] = value;
     if (name === "assume_plain") question.assume_plain = true;
-    if (name === "set") {
+    if (name === "set" || name === "other") {
       const [setting = "", ...rest] = value.split("=");
-      question.set = { ...question.set, [setting]: rest.join("=") };
+      question[name] = { ...question[name], [setting]: rest.join("=") };
     }
   }
   return question;
@@ -64,28 +74,41 @@ function quotedValue(_word: string, name: string | undefined, value: string): st
   return (name ?? "") + quoted(value);
 }
 
-/** From the `arguments` of a fix or a limit. */
+/** From the `arguments` of a fix or a limit, or from options that the reader typed. */
 export function questionOfArguments(words: string[]): Question {
   const rest = [...words];
   const pairs: Pair[] = [];
+  const other: Record<string, string> = {};
   for (let word = rest.shift(); word !== undefined; word = rest.shift()) {
-    const name = word.slice(2).replaceAll("-", "_");
-    if (word === "--") pairs.push(["command", commandText(rest.splice(0))]);
-    else if (!word.startsWith("--")) pairs.push(["model", word]);
-    else pairs.push([name, name === "assume_plain" ? "" : (rest.shift() ?? "")]);
+    if (word === "--") {
+      pairs.push(["command", commandText(rest.splice(0))]);
+    } else if (!word.startsWith("--")) {
+      pairs.push(["model", word]);
+    } else {
+      const name = word.slice(2).replaceAll("-", "_");
+      const isFlag = name === "assume_plain" || (rest[0] ?? "--").startsWith("--");
+      const value = isFlag ? "" : (rest.shift() ?? "");
+      if (name in questionFrom([[name, value]])) pairs.push([name, value]);
+      else other[name] = name in other ? `${other[name]},${value}` : value;
+    }
   }
-  return questionFrom(pairs);
+  return { ...questionFrom(pairs), other };
+}
+
+/** "kv_dtype" and "fp8" give "--kv-dtype" and "fp8". */
+export function optionWords(name: string, value: string): string[] {
+  return [`--${name.replaceAll("_", "-")}`, value].filter(Boolean);
 }
 
 /** `engineCommand` is the question's command as the library quotes it, never as it was pasted. */
 export function sizeCommand(
-  { model, command, ...options }: Question,
+  { model, command, other, ...options }: Question,
+  files: Pair[],
   engineCommand: string | null,
 ) {
-  const words = pairsOf(options).flatMap(([name, value]) => {
-    const option = `--${name.replaceAll("_", "-")}`;
-    return name === "assume_plain" ? [option] : [option, value];
-  });
+  const words = [...pairsOf(options), ...Object.entries(other ?? {}), ...files].flatMap(
+    ([name, value]) => optionWords(name, name === "assume_plain" ? "" : value),
+  );
   const line = ["kvgauge", "size", ...(model ? [model] : []), ...words].map(quoted).join(" ");
   if (!command) return line;
   const whole = engineCommand ?? "";

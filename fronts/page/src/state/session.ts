@@ -1,70 +1,97 @@
-// The state, kept in step with the address, and the ways to change it.
+// The state, kept in step with the address and the browser's history, and the ways to change it.
 
-import { useEffect, useState } from "preact/hooks";
-import { LARGEST_FILE, TooLarge } from "../files/incoming";
-import type { Reader } from "../language/reader";
+import { useEffect, useRef, useState } from "preact/hooks";
+import { type Given, takeGiven } from "../files/incoming";
+import type { Notice } from "../language/reader";
+import { keepInHistory, nextInHistory, stateInHistory } from "./history";
 import { linkOf, stateOfLink } from "./link";
-import { type Change, type State, WORKED_EXAMPLE, withArguments } from "./state";
+import { type Change, OPENING, type State, withArguments } from "./state";
 
 /** Browsers limit how often the address may change. */
 const SETTLE_MILLISECONDS = 200;
 
-type Notice = (reader: Reader) => string;
-
 export interface Session {
   state: State;
-  apply(change: Change): void;
-  /** For a change that has to read files first. */
-  applyRead(change: Promise<Change>): void;
-  /** Asks the `arguments` of a fix or a limit. The browser's Back undoes it. */
+  /** The browser's Back undoes it. Changes of one `gesture` in a row, as of a slider, are one. */
+  apply(change: Change, gesture?: string): void;
+  /** Puts files or a pasted text to use, by what the library says they are. */
+  take(given: Given): void;
+  /** What was given is still being read. */
+  reading: boolean;
+  /** Asks the `arguments` of a fix, a limit or a pick. */
   adopt(words: string[]): void;
+  /** Brings an element into view and gives it the focus, as soon as it is on the page. */
+  show(selector: string): void;
   link(): Promise<string>;
-  notice?: Notice;
+  notices: Notice[];
   dismiss(): void;
 }
 
-function noticeOf(error: unknown): Notice {
-  return ({ say, briefSize }) =>
-    error instanceof TooLarge
-      ? say("{name} is larger than {limit}. The kvgauge command reads such files.", {
-          name: error.message,
-          limit: briefSize(LARGEST_FILE),
-        })
-      : say("That file cannot be read. For a folder, drop its config.json or its GGUF.");
+/** The state of the present entry in the history, and what to tell the reader about it. */
+async function restored(): Promise<[State, Notice[]]> {
+  const kept = stateInHistory();
+  if (kept) return [kept, []];
+  const fields = new URLSearchParams(location.hash.slice(1));
+  const lost: Notice = ({ say }) =>
+    say(
+      "This address does not carry all the files that were open, since they are large or may hold a secret. Open them again.",
+    );
+  try {
+    return [await stateOfLink(fields), fields.has("without_files") ? [lost] : []];
+  } catch {
+    return [OPENING, [({ say }) => say("This link is damaged, or was made by a later kvgauge.")]];
+  }
+}
+
+function useShown(): [(selector: string) => void, () => void] {
+  const [wanted, setWanted] = useState<{ selector: string }>();
+  useEffect(() => {
+    if (!wanted) return;
+    const look = () => {
+      const element = document.querySelector<HTMLElement>(wanted.selector);
+      if (!element) return;
+      observer.disconnect();
+      element.focus({ preventScroll: true });
+      const { top } = element.getBoundingClientRect();
+      if (top < 0 || top > innerHeight / 2) element.scrollIntoView();
+    };
+    const observer = new MutationObserver(look);
+    observer.observe(document.body, { subtree: true, childList: true, attributes: true });
+    look();
+    return () => observer.disconnect();
+  }, [wanted]);
+  return [(selector) => setWanted({ selector }), () => setWanted(undefined)];
 }
 
 /** Nothing until the address has been read. */
 export function useSession(language: string): Session | undefined {
   const [state, setState] = useState<State>();
-  const [notice, setNotice] = useState<{ text: Notice }>();
+  const [notices, setNotices] = useState<Notice[]>([]);
+  const [readings, setReadings] = useState(0);
+  const [show, forgetShown] = useShown();
+  const last = useRef<{ state: State; gesture?: string }>({ state: OPENING });
+
+  const settle = (next: State, told: Notice[], gesture?: string) => {
+    last.current = { state: next, gesture };
+    setState(next);
+    setNotices(told);
+    forgetShown();
+  };
 
   useEffect(() => {
-    const restore = async () => {
-      const fields = new URLSearchParams(location.hash.slice(1));
-      if (fields.has("without_log"))
-        setNotice({
-          text: ({ say }) =>
-            say("A log may hold a secret, so the address never carries one. Paste it again."),
-        });
-      const linked = await stateOfLink(fields).catch(
-        () =>
-          void setNotice({
-            text: ({ say }) => say("This link is damaged, or was made by a later kvgauge."),
-          }),
-      );
-      setState(linked ?? WORKED_EXAMPLE);
-    };
+    const restore = async () => settle(...(await restored()));
     restore();
-    addEventListener("hashchange", restore);
-    return () => removeEventListener("hashchange", restore);
+    addEventListener("popstate", restore);
+    return () => removeEventListener("popstate", restore);
   }, []);
 
   useEffect(() => {
     if (!state) return;
     let current = true;
+    const from = location.href;
     const timer = setTimeout(async () => {
       const { fragment } = await linkOf(state, language);
-      if (current) history.replaceState(null, "", fragment);
+      if (current && location.href === from) keepInHistory(state, fragment);
     }, SETTLE_MILLISECONDS);
     return () => {
       current = false;
@@ -73,44 +100,55 @@ export function useSession(language: string): Session | undefined {
   }, [state, language]);
 
   if (!state) return undefined;
-  const apply = (change: Change) => {
-    setNotice(undefined);
-    setState((before) => before && change(before));
+  const apply = (change: Change, gesture?: string) => {
+    const before = last.current;
+    const next = change(before.state);
+    if (next !== before.state && (!gesture || gesture !== before.gesture)) {
+      nextInHistory(before.state);
+    }
+    settle(next, [], gesture);
+  };
+  const whileReading = async (work: () => Promise<void>) => {
+    setReadings((count) => count + 1);
+    await work().finally(() => setReadings((count) => count - 1));
   };
   return {
     state,
     apply,
-    applyRead: (change) => change.then(apply, (error) => setNotice({ text: noticeOf(error) })),
-    async adopt(words) {
-      const next = await withArguments(state, words);
-      const [from, to] = await Promise.all([linkOf(state, language), linkOf(next, language)]);
-      // Going back reads the address again, which would lose what it leaves out.
-      if (from.leftOut.length + from.withheld.length === 0) {
-        history.replaceState(null, "", from.fragment);
-        history.pushState(null, "", to.fragment);
-      }
-      apply(() => next);
-      document.getElementById("answer")?.focus();
-    },
+    reading: readings > 0,
+    take: (given) =>
+      whileReading(async () => {
+        const taken = await takeGiven(given, last.current.state);
+        if (taken.change) apply(taken.change);
+        setNotices(taken.notices);
+        if (taken.shown) show(taken.shown);
+      }),
+    adopt: (words) =>
+      whileReading(async () => {
+        const next = await withArguments(state, words);
+        apply(() => next);
+        show("#answer");
+      }),
+    show,
     async link() {
       const { fragment, leftOut, withheld } = await linkOf(state, language);
-      if (withheld.length > 0)
-        setNotice({
-          text: ({ say }) =>
-            say("The link leaves out what might hold a secret: {names}.", {
-              names: withheld.join(", "),
-            }),
-        });
-      if (leftOut.length > 0)
-        setNotice({
-          text: ({ say }) =>
-            say("The link leaves out {names}, which is too large for it.", {
-              names: leftOut.join(", "),
-            }),
-        });
+      const told: Notice[] = [];
+      if (withheld.length > 0) {
+        const names = withheld.join(", ");
+        told.push(({ say }) =>
+          say("The link leaves out what might hold a secret: {names}.", { names }),
+        );
+      }
+      if (leftOut.length > 0) {
+        const names = leftOut.join(", ");
+        told.push(({ say }) =>
+          say("The link leaves out {names}, which is too large for it.", { names }),
+        );
+      }
+      setNotices(told);
       return new URL(fragment, location.href).href;
     },
-    notice: notice?.text,
-    dismiss: () => setNotice(undefined),
+    notices,
+    dismiss: () => setNotices([]),
   };
 }

@@ -2,27 +2,60 @@
 
 import type { Answer } from "../api/replies";
 import { ask, type Body } from "../api/requests";
-import { base64Of } from "../files/base64";
-import { ENGINES, ENGINES_OWN_SETTINGS, engineOf } from "./engines";
-import { type Question, questionOfArguments } from "./question";
+import { ENGINES, ENGINES_OWN_SETTINGS, engineOf, GGUF_ENGINE } from "./engines";
+import { optionsOf, type Question, questionOfArguments } from "./question";
 
 /** The reader's own bytes, as the routes take them. */
-export interface Attachment {
-  name: string;
-  base64: string;
-  /** For a GGUF, of which only the headers are sent. */
-  bytes_after_headers?: number;
-}
+export type Attachment =
+  | {
+      name: string;
+      base64: string;
+      /** For weights, of which only the headers are sent. */
+      bytes_after_headers?: number;
+    }
+  | { name: string; file: Blob };
 
-export interface State {
+/** The three questions. */
+export const VIEWS = ["run", "fit", "why"] as const;
+/** What the second of them shows below its answer, one at a time. */
+export const SECTIONS = ["memory", "limits", "plans", "engines", "traffic", "method"] as const;
+export type Section = (typeof SECTIONS)[number];
+
+/** All that `size` is asked. */
+export interface Sizing {
   question: Question;
   /** Stands in for `question.model`, which is then only its name. */
   file?: Attachment;
+  /** The files that the question or its command names: a model's folder, a draft model. */
+  beside?: Attachment[];
+  /** A file that gives the load, under the name of its option. */
+  load?: { requests?: Attachment; metrics?: Attachment };
+  measured?: Attachment;
+}
+
+/** A log, with what the reader adds to it. */
+export interface Logged extends Pick<Sizing, "question" | "file"> {
+  log: Attachment;
+}
+
+/** Launch files, with the options that override what they say. */
+export interface Launch {
+  files: Attachment[];
+  options: Pick<Question, "gpu" | "context" | "sequences">;
+}
+
+export interface State extends Sizing {
+  view: (typeof VIEWS)[number];
+  section?: Section;
   /** The command is the reader's own, not one that a fix wrote. */
   pasted?: boolean;
-  /** With a log, the page explains it in place of answering the question. */
-  log?: Attachment;
+  /** What a model is picked for. The cards are those of `question`. */
+  wants?: { for?: string; context?: number; sequences?: number; min_speed?: number };
+  logged?: Logged;
+  /** With these, the page checks them in place of answering the question. */
+  launch?: Launch;
   trace?: Attachment;
+  columns?: string;
   /** Tokens a second for a replay; without them, the library estimates them from the cards. */
   rates?: { prefill_rate?: number; decode_rate?: number };
   /** For the plans. A link carries the targets, and not the prices. */
@@ -32,7 +65,9 @@ export interface State {
 
 export type Change = (state: State) => State;
 
-export const WORKED_EXAMPLE: State = {
+/** The first question, and a worked example that waits behind the second. */
+export const OPENING: State = {
+  view: "run",
   question: {
     model: "gemma-3-12b",
     engine: "llama.cpp",
@@ -43,17 +78,59 @@ export const WORKED_EXAMPLE: State = {
   },
 };
 
-export function attachmentOf(name: string, bytes: Uint8Array): Attachment {
-  return { name, base64: base64Of(bytes) };
+export function bodyOf({ question, file, beside, load, measured }: Sizing): Body {
+  const model = file ?? question.model;
+  return { ...optionsOf(question), model, beside, ...load, measured } as Body;
 }
 
-export function bodyOf(question: Question, file: Attachment | undefined): Body {
-  return { ...question, model: file ?? question.model };
+/** Unsets every way to give the lengths but `context`. */
+export const WITHOUT_OWN_LENGTHS = {
+  input: undefined,
+  long_input: undefined,
+  output: undefined,
+  lengths: undefined,
+  requests: undefined,
+  metrics: undefined,
+};
+
+export function hasOwnLengths({ question, load }: Sizing): boolean {
+  return Object.keys({ ...question.other, ...load }).some((name) => name in WITHOUT_OWN_LENGTHS);
 }
 
 export const setOptions =
   (options: Question): Change =>
   (state) => ({ ...state, question: { ...state.question, ...options } });
+
+/** A context and a number of sequences, in place of any other description of the load. */
+export const chooseLengths =
+  (context: number | undefined, sequences: number | undefined): Change =>
+  (state) => {
+    const kept = Object.entries(state.question.other ?? {}).filter(
+      ([name]) => !(name in WITHOUT_OWN_LENGTHS),
+    );
+    const other = Object.fromEntries(kept);
+    return { ...setOptions({ context, sequences, other })(state), load: undefined };
+  };
+
+/** Requests say how long they are. A server's metrics also say how many ran at once. */
+export const chooseLoad =
+  (option: "requests" | "metrics", file: Attachment): Change =>
+  (state) => ({
+    ...chooseLengths(
+      undefined,
+      option === "requests" ? state.question.sequences : undefined,
+    )(state),
+    load: { [option]: file },
+  });
+
+/** They replace files of the same names, and all that an earlier `folder` of that name held. */
+export const addBeside =
+  (files: Attachment[], folder?: string): Change =>
+  (state) => {
+    const stays = ({ name }: Attachment) =>
+      !files.some((file) => file.name === name) && !name.startsWith(`${folder}/`);
+    return { ...state, beside: [...(state.beside ?? []).filter(stays), ...files] };
+  };
 
 /** What only the command said, the model, the engine and the load, is kept from its answer. */
 export const dropCommand =
@@ -80,25 +157,17 @@ export const chooseModel =
   };
 
 /** A repository has files of its own, which are sized as they are stored. */
-export const chooseNamed =
-  (name: string): Change =>
-  (state) =>
-    /[/:]/.test(name)
-      ? chooseStored(name, undefined, /gguf|:/i.test(name.replace(/^\w+:\/\//, "")))(state)
-      : chooseModel(name)(state);
+export const chooseNamed = (name: string, stored: "gguf" | "safetensors" | null): Change =>
+  stored ? chooseStored(name, undefined, stored === "gguf") : chooseModel(name);
 
-const chooseStored =
+export const chooseStored =
   (name: string, file: Attachment | undefined, isGguf: boolean): Change =>
   (state) => {
     const loadsGguf = ENGINES.get(engineOf(state.question) ?? "")?.loads_gguf;
-    const moves = isGguf && !loadsGguf && !state.pasted && !state.log;
-    const ready = moves ? chooseEngine("llama.cpp")(state) : state;
+    const moves = isGguf && !loadsGguf && !state.pasted;
+    const ready = moves ? chooseEngine(GGUF_ENGINE)(state) : state;
     return setOptions({ weights: undefined })(chooseModel(name, file)(ready));
   };
-
-/** A file's weights are sized as they are stored. */
-export const chooseFile = (file: Attachment, isGguf: boolean) =>
-  chooseStored(file.name, file, isGguf);
 
 /** The formats stay as the reader chose them, whether or not the engine takes them. */
 export const chooseEngine =
@@ -106,22 +175,18 @@ export const chooseEngine =
   (state) =>
     setOptions({ engine, ...ENGINES_OWN_SETTINGS })(dropCommand()(state));
 
-/** The answer becomes the command's capacity, on the cards that were chosen. */
+/** The answer becomes the command's capacity, on the chosen cards. It may name the open file. */
 export const chooseCommand =
   (command: string): Change =>
-  ({ question: { gpu, ram }, file, trace, rates, targets, offers }) => {
-    const named = file && command.includes(file.name) ? file : undefined;
-    const question = { model: named?.name, gpu, ram, command };
-    return { question, file: named, pasted: true, trace, rates, targets, offers };
+  (state) => {
+    const { gpu, ram } = state.question;
+    const kept = state.file ? addBeside([state.file])(state) : state;
+    const question = { gpu, ram, command };
+    return { ...kept, question, file: undefined, load: undefined, pasted: true };
   };
 
-/** The model and the cards are the log's own until the reader names others. */
-export const chooseLog =
-  (log: Attachment): Change =>
-  () => ({ question: {}, log });
-
-export async function answerTo({ question, file }: State): Promise<Answer> {
-  return (await ask("size", bodyOf(question, file))).json();
+export async function answerTo(sizing: Sizing): Promise<Answer> {
+  return (await ask("size", bodyOf(sizing))).json();
 }
 
 async function commandFor(question: Question, state: State) {
@@ -139,12 +204,16 @@ async function unpinned(question: Question, state: State): Promise<Question> {
   return (await commandFor(free, state)).words === pinned.words ? free : question;
 }
 
-/** The state that asks the `arguments` of a fix or a limit. */
+/** The state that asks the `arguments` of a fix, a limit or a pick, which give the whole load. */
 export async function withArguments(state: State, words: string[]): Promise<State> {
-  let question = questionOfArguments(words);
-  const pasted = Boolean(state.pasted || state.log);
-  if (question.command && !state.question.command && !pasted) {
-    question = await unpinned(question, state).catch(() => questionOfArguments(words));
+  const { view, logged, launch } = state;
+  const question = questionOfArguments(words);
+  const next: State = { ...state, view: "fit", question, load: undefined, launch: undefined };
+  if (view === "why" && logged) {
+    // The model's file may be known only from what the log prints of it.
+    return { ...addBeside([logged.log])(next), file: logged.file, pasted: true };
   }
-  return { ...state, question, pasted, log: undefined };
+  if (view === "run" || launch) return { ...next, file: undefined, pasted: view !== "run" };
+  if (!question.command || state.question.command) return next;
+  return { ...next, question: await unpinned(question, next).catch(() => question) };
 }

@@ -1,0 +1,29 @@
+import { useReader } from "../language/reader";
+import { CopyButton } from "./buttons";
+import { Code } from "./figures";
+
+interface CommandLineProps {
+  name: string;
+  label: string;
+  text: string;
+  /** What to copy, where that may be newer than `text`. */
+  present?(): Promise<string>;
+}
+
+/** One or more lines for a shell, with a button that copies them. */
+export function CommandLine({ name, label, text, present }: CommandLineProps) {
+  const { say } = useReader();
+  return (
+    <div class="command" data-command={name}>
+      <small>{label}</small>
+      <div>
+        {text.split("\n").map((line, index) => (
+          <div key={index}>
+            <Code text={line} />
+          </div>
+        ))}
+      </div>
+      <CopyButton label={say("Copy")} text={present ?? (() => text)} />
+    </div>
+  );
+}
