@@ -293,6 +293,10 @@ Basis calculate(const EngineStart& logged, const std::string& place, const Quest
     if (start.failure->remedy == Remedy::Resize && !cards.empty())
       advise_from(*explanation.answer, *explanation.failure);
   }
+  // A fix is asked again without the log, which alone named the model.
+  for (Fix& fix : explanation.answer->fixes) {
+    if (!names_model(fix.question.model)) fix.question.model.name = subject.model_argument;
+  }
   // Without the cards, nothing shows that a larger pool would fit.
   std::erase_if(explanation.answer->fixes, [&](const Fix& fix) {
     return pool_given && contains(fix.summary, start.pool_flags.front());

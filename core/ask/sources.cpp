@@ -55,7 +55,7 @@ Model Sources::model(const std::string& name, const ReadOptions& options) const 
         printable(name));
   }
   if (const auto built_in = find_built_in(name)) return model_of_built_in(*built_in, options);
-  refuse_unknown_name(name);
+  refuse_unknown_name(name, false);
 }
 
 Weights Sources::weights(const std::string& name) const {

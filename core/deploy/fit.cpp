@@ -126,18 +126,22 @@ Fit fit_for(const Subject& subject, const Question& question, std::span<const Of
   std::ranges::copy(lasting_notes(answer), std::back_inserter(fit.notes));
 
   const Standard standard{.uncounted = !answer.verdict.uncounted.empty()};
-  const bool judges_own = names_memory && offers.empty();
-  if (!judges_own || !subject.hardware.cards.empty()) {
-    fit.reason = find_plans(SteadyDemand(standard, scenario, options.targets), subject, offers,
-                            options, fit);
-    fit.fits = fit.reason.empty();
-  }
-  if (judges_own) {
+  // The host's memory alone decides nothing for an engine that needs a card.
+  const bool needs_card =
+      subject.hardware.cards.empty() && !answer.verdict.fits && !answer.verdict.cannot_tell;
+  const bool asks_of_own = names_memory && offers.empty();
+  fit.reason =
+      find_plans(SteadyDemand(standard, scenario, options.targets), subject, offers, options, fit);
+  fit.fits = fit.reason.empty();
+  if (asks_of_own && needs_card) {
+    fit.hardware.clear();
+  } else if (asks_of_own) {
     fit.reason.clear();
     fit_to_memory(standard, subject, scenario, gives_length(question), fit);
-    if (question.engine.empty() && question.command.empty() && (!fit.fits || fit.offloaded)) {
-      fit.other_way = picks::other_way(subject, scenario, options.targets);
-    }
+  }
+  if (asks_of_own && question.engine.empty() && question.command.empty() &&
+      (needs_card || !fit.fits || fit.offloaded)) {
+    fit.other_way = picks::other_way(subject, scenario, options.targets);
   }
   if (fit.fits && standard.uncounted) {
     fit.fits = false;

@@ -88,7 +88,7 @@ std::optional<Model> model_of_copy(std::string_view argument, const ReadOptions&
   return model;
 }
 
-void refuse_unknown_name(const std::string& name) {
+void refuse_unknown_name(const std::string& name, bool with_store) {
   if (const std::optional<double> parameters = parameter_count(name)) {
     refuse(
         "{name}: a parameter count does not give a cache's size, which depends on the layers and "
@@ -101,7 +101,8 @@ void refuse_unknown_name(const std::string& name) {
   if (contains(name, ":")) {
     way_out = say("; for an Ollama model, write ollama:{name}", name);
   } else if (way_out.empty()) {
-    way_out = say("; a hub id is written org/name, and an Ollama model ollama:name");
+    way_out = with_store ? say("; a hub id is written org/name, and an Ollama model ollama:name")
+                         : say("; a hub id is written org/name");
   }
   refuse("{name}: no such file, folder or built-in model{way_out}", printable(name),
          printable(way_out));

@@ -15,6 +15,7 @@ std::optional<Model> model_of_copy(std::string_view argument, const ReadOptions&
                                    const std::string& cause);
 
 /// Refuses a bare word that is no file and no built-in model, with what the user may have meant.
-[[noreturn]] void refuse_unknown_name(const std::string& name);
+/// Ollama's models are among that only `with_store`, where its store can be read.
+[[noreturn]] void refuse_unknown_name(const std::string& name, bool with_store = true);
 
 }  // namespace kvgauge

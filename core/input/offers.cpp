@@ -223,6 +223,11 @@ std::string agreed_term(std::string PriceTerms::*term, const PriceTerms& heading
 
 }  // namespace
 
+bool starts_like_offers(TextStream& text) {
+  return has_header(text, std::span(kColumns).subspan(kCard, 1)) &&
+         has_header(text, std::span(kColumns).subspan(kPrice, 1));
+}
+
 std::vector<Offer> read_offers(File file) {
   TextStream text(std::move(file));
   const std::string& place = text.place();

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <span>
 
 #include "base/text.h"
 #include "kvgauge/kvgauge.h"
@@ -154,7 +155,11 @@ std::string choices_text(const Fit& fit, const Style& style) {
                            *answer);
   }
   text += labelled(indented(say("format")), weights);
-  for (const Plan& plan : fit.fewest_cards) {
+  // For a host without cards, the first few of all the known ones are enough.
+  constexpr std::size_t kMostSuggested = 3;
+  const std::span plans(fit.fewest_cards);
+  for (const Plan& plan :
+       fit.short_list ? plans.first(std::min(plans.size(), kMostSuggested)) : plans) {
     text += labelled(indented(say("cards")),
                      noting_close(say("at least {cards}", plan_words(plan)), plan.answer));
     if (plan.speed) text += labelled(indented(say("speed")), plan_speed_words(plan));

@@ -52,7 +52,10 @@ Bytes bytes_on_host(const Answer& answer) {
   return answer.host.total.bytes - answer.host.lines.saved.bytes;
 }
 
-Json pick_json(const ModelPick& pick) {
+std::string pick_details(const Picks& picks, const ModelPick& pick, const Style& style);
+std::string pick_rules_words(const Picks& picks);
+
+Json pick_json(const Picks& picks, const ModelPick& pick) {
   const Answer& answer = pick.answer;
   const auto role_key = [](ModelPick::Role role) { return Json(at_enum(role, kPickRoles).key); };
   return Json::Object{{"name", pick.name},
@@ -73,6 +76,7 @@ Json pick_json(const ModelPick& pick) {
                       {"context", answer.load.longest.count},
                       {"longest_context", pick.longest_context.count},
                       {"speed", json_of(answer.speed)},
+                      {"remark", pick_details(picks, pick, {})},
                       {"command", command_json(answer.command)},
                       {"arguments", json_of(asking::arguments_of(answer.question))},
                       {"notes", json_of(answer.notes)}};
@@ -86,7 +90,9 @@ Json picks_json(const Picks& picks) {
                                       {"least_speed", speed(rules.least_speed)},
                                       {"balanced_speed", speed(rules.balanced_speed)},
                                       {"balanced_parameters", rules.balanced_parameters},
-                                      {"fastest_parameters", rules.fastest_parameters}};
+                                      {"fastest_parameters", rules.fastest_parameters},
+                                      {"words", pick_rules_words(picks)}};
+  const auto picked = [&](const ModelPick& pick) { return pick_json(picks, pick); };
   const auto left_out = [](const Picks::LeftOut& one) {
     return Json(Json::Object{{"name", one.name}, {"reason", one.reason}});
   };
@@ -97,7 +103,7 @@ Json picks_json(const Picks& picks) {
                       {"cannot_tell", false},
                       {"reason", json_of(picks.reason)},
                       {"ranked_by", picks.models.empty() ? Json() : ranked_by},
-                      {"models", json_list(picks.models, pick_json)},
+                      {"models", json_list(picks.models, picked)},
                       {"left_out", json_list(picks.left_out, left_out)},
                       {"notes", json_of(picks.notes)}};
 }

@@ -5,6 +5,8 @@
 #include <string_view>
 
 #include "ask/ask.h"
+#include "ask/identify.h"
+#include "ask/sent_files.h"
 #include "engines/command.h"
 #include "engines/engine.h"
 #include "input/files/decoded.h"
@@ -38,6 +40,8 @@ std::string with_shareable(std::string reply, const asking::Result& result) {
   return reply.replace(reply.rfind("\n}"), std::string::npos, "," + member + "\n");
 }
 
+/// It says what a file or a text is, which only a front without commands has to ask.
+constexpr std::string_view kIdentifyPath = "/api/identify";
 constexpr const char* kJsonType = "application/json";
 
 /// It gives a file of the page, or a listing that only the page needs, or else an action's answer.
@@ -65,6 +69,7 @@ constexpr std::array kRoutes = {
     Route{.path = "/api/engines", .method = "GET", .listing = engines_listing},
     Route{"/api/models", "GET", Action::Models},
     Route{"/api/cards", "GET", Action::Cards},
+    Route{kIdentifyPath, "POST"},
     Route{"/api/inspect", "POST", Action::Inspect},
     Route{"/api/size", "POST", Action::Size},
     Route{"/api/fit", "POST", Action::Fit},
@@ -77,10 +82,12 @@ constexpr std::array kRoutes = {
 std::string content_of(const Route& route, const Request& request) {
   if (route.file != nullptr) return std::string(page_file(route.file));
   if (route.listing != nullptr) return route.listing();
-  const Json fields = route.method == "POST" ? Json::parse(without_mark(request.body), "request")
-                                             : Json(Json::Object{});
+  Json fields = route.method == "POST" ? Json::parse(without_mark(request.body), "request")
+                                       : Json(Json::Object{});
+  if (route.path == kIdentifyPath) return document(asking::identity_json(fields));
+  const asking::WithSentFiles with_sent(asking::take_sent_files(fields), confined_sources());
   const asking::Result result =
-      asking::ask(asking::request_from_json(route.action, fields), confined_sources());
+      asking::ask(asking::request_from_json(route.action, fields), with_sent);
   const std::string reply = asking::render_result(result, {Style::Format::Json});
   const bool describes_question = route.action != Action::Sheet && route.action != Action::Inspect;
   return describes_question ? with_shareable(reply, result) : reply;

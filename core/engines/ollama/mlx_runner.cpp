@@ -139,7 +139,7 @@ std::optional<Note> note_on_unread_tag(const Job& job) {
   return warning(
       "ollama-mlx-form",
       say("This is sized as a GGUF. If the tag also has an MLX form, Ollama runs that on "
-          "a Mac; give ollama:{tag} as the model to find out.",
+          "a Mac. The kvgauge command finds out, given ollama:{tag} as the model.",
           tag->name));
 }
 

@@ -122,7 +122,7 @@ void on_cards(const Job& job, const Launch& launch, const Started& started,
         server ? say("llama-server keeps a margin free on each card")
                : say("Ollama offloads what it expects to fit, and gives no error");
     notes.push_back(
-        warning("fit-spill", say("it runs, with {spill}: {cause}", spill->what, cause)));
+        warning("fit-spill", say("Ollama leaves {spill}: {cause}", spill->what, cause)));
   } else if (!spill && started.cards.size() < launch.cards.size() && !settings.main_card) {
     notes.push_back(remark("fewest-cards", say("Ollama uses {used} of the {cards} cards; "
                                                "OLLAMA_SCHED_SPREAD=1 spreads the model over all",

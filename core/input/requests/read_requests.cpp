@@ -14,13 +14,13 @@
 namespace kvgauge {
 namespace {
 
-/// Text that programs write, and that would pass for one prompt a line.
-struct MachineText {
+struct MachineTextSign {
   const char* line;  ///< A pattern for the start of most of its lines.
   Message refusal;
 };
 
-constexpr MachineText kMachineTexts[] = {
+/// In the order of `MachineText`.
+constexpr MachineTextSign kMachineTexts[] = {
     {R"(# (HELP|TYPE) \S|[a-zA-Z]\w*[_:][\w:]*(\{.*\})? +([-+]?[\d.]+(e[-+]?\d+)?|NaN|\+Inf)( \d+)?$)",
      Message("these are Prometheus metrics, which sum requests up and list none; give them to "
              "--metrics, or give a log of the requests or of their lengths")},
@@ -37,26 +37,24 @@ constexpr MachineText kMachineTexts[] = {
      Message("this is a file of settings, not requests")},
 };
 
-void refuse_machine_text(TextStream& text) {
+}  // namespace
+
+std::optional<MachineText> machine_text_of(TextStream& text) {
   constexpr Count kSample = Count{16} * 1024;
   constexpr Count kTellingLines = 2;
   std::vector<std::string> lines = split(text.peek(kSample), '\n');
   for (std::string& line : lines) line = std::string(trim(line));
   std::erase(lines, "");
-  for (const MachineText& kind : kMachineTexts) {
+  for (const MachineTextSign& kind : kMachineTexts) {
     const RE2 pattern(fmt::format("^(?:{})", kind.line), RE2::Latin1);
     const Count alike = std::ranges::count_if(
         lines, [&](const std::string& line) { return RE2::PartialMatch(line, pattern); });
     if (alike >= kTellingLines && alike * 2 > std::ssize(lines)) {
-      refuse(
-          "{place}: {refusal}. If its lines really are prompts, write each as {{\"prompt\": "
-          "\"...\"}}",
-          text.place(), say(kind.refusal));
+      return static_cast<MachineText>(&kind - kMachineTexts);
     }
   }
+  return std::nullopt;
 }
-
-}  // namespace
 
 RecordLayout request_layout_of(TextStream& text) {
   static const RE2 kTableName(R"((?i)\.[ct]sv(?:\.gz)?$)");
@@ -68,7 +66,12 @@ RecordLayout request_layout_of(TextStream& text) {
         "give a table of lengths to --trace",
         text.place());
   }
-  refuse_machine_text(text);
+  if (const std::optional<MachineText> kind = machine_text_of(text)) {
+    refuse(
+        "{place}: {refusal}. If its lines really are prompts, write each as {{\"prompt\": "
+        "\"...\"}}",
+        text.place(), say(kMachineTexts[static_cast<std::size_t>(*kind)].refusal));
+  }
   return layout;
 }
 

@@ -1,12 +1,19 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 
 #include "input/files/file.h"
 #include "input/requests/records.h"
 #include "input/requests/request.h"
 
 namespace kvgauge {
+
+/// Text that programs write, and that would pass for one prompt a line.
+enum class MachineText { Metrics, Stream, Numbers, Log, Settings };
+
+/// By the lines at its start. Passes nothing.
+std::optional<MachineText> machine_text_of(TextStream& text);
 
 /// As `layout_of`, but refuses a table, metrics, a log or settings, whose lines would pass for
 /// prompts.

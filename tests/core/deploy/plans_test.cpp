@@ -27,6 +27,15 @@ std::string line_of(const std::vector<std::string>& command) {
   return shell_text(command_from(command));
 }
 
+TEST(Plans, AreStillSuggestedWithTheHostsMemoryAlone) {
+  const Fit on_cpu = fitted("llama-3.2-1b --engine llama.cpp --context 4k --ram 64GiB");
+  EXPECT_TRUE(on_cpu.longest_context);
+  EXPECT_FALSE(on_cpu.fewest_cards.empty());
+  const Fit needs_card = fitted("llama-3.2-1b --engine vllm --context 4k --ram 64GiB");
+  EXPECT_TRUE(needs_card.fits) << needs_card.reason;
+  EXPECT_FALSE(needs_card.fewest_cards.empty());
+}
+
 TEST(Plans, AreAboutTenAndNeverSeveralLaptops) {
   const Question question = question_from("llama-3.1-8b --context 4k --sequences 200");
   const Fit few = fit(question);

@@ -20,7 +20,10 @@ async function held(name: string, bytes: Blob) {
   return { name, base64: base64Of(new Uint8Array(await bytes.arrayBuffer())) };
 }
 
-export async function attach({ name, file }: NamedFile, largestHeld = LARGEST_HELD): Promise<Attachment> {
+export async function attach(
+  { name, file }: NamedFile,
+  largestHeld = LARGEST_HELD,
+): Promise<Attachment> {
   return file.size <= largestHeld ? held(name, file) : { name, file };
 }
 

@@ -17,7 +17,14 @@ import {
   type Section,
   type State,
 } from "../state/state";
-import { attach, ggufHeaders, LARGEST_LOG, type NamedFile, safetensorsHeader, sampleOf } from "./attach";
+import {
+  attach,
+  ggufHeaders,
+  LARGEST_LOG,
+  type NamedFile,
+  safetensorsHeader,
+  sampleOf,
+} from "./attach";
 
 /** A text, or files that may still have to be listed. */
 export type Given = string | NamedFile[] | Promise<NamedFile[]>;
