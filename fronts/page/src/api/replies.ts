@@ -207,12 +207,35 @@ export interface Picks {
   notes: Note[];
 }
 
-export type CheckedServer = Answer & { file: string; line: number; name: string };
+export interface Place {
+  file: string | null;
+  line: number | null;
+}
+
+export type Remark = Place & { text: string };
+
+export interface FileFix {
+  summary: string;
+  price: string | null;
+  edits: (Place & { before: string | null; after: string | null })[];
+  edits_suffice: boolean;
+}
+
+/** One that could not be sized has only its verdict. */
+export type CheckedServer = Place &
+  (Answer | Pick<Answer, "starts" | "fits" | "cannot_tell" | "close" | "reason">) & {
+    name: string | null;
+    file_fixes: FileFix[];
+    file_warnings: Remark[];
+    file_remarks: Remark[];
+  };
 
 export interface Checked {
   fits: boolean | null;
+  summary: string;
   servers: CheckedServer[];
-  notes: Note[];
+  errors: Remark[];
+  warnings: Remark[];
 }
 
 /** What a file or a text is, by its content. */

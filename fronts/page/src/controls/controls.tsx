@@ -131,7 +131,7 @@ function MoreControls({ session: { state, apply }, answer }: Props) {
       </div>
       <TextField
         key={question}
-        label={say("Any other option of kvgauge size")}
+        label={say("Any other option of the command")}
         placeholder="--shared-prefix 2k"
         value=""
         choose={add}

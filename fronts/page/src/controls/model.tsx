@@ -104,7 +104,9 @@ function OpenFiles({ session: { state, apply } }: { session: Session }) {
       {[...new Set(beside.map(topOf))].map((name) =>
         chip(name, { beside: beside.filter((file) => topOf(file) !== name) }),
       )}
-      {Object.values(load ?? {}).map(({ name }) => chip(name, { load: undefined }))}
+      {Object.values(load ?? {})
+        .flat()
+        .map(({ name }) => chip(name, { load: undefined }))}
       {measured && chip(measured.name, { measured: undefined })}
     </>
   );

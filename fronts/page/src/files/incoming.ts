@@ -196,16 +196,24 @@ class Intake {
   }
 
   /** These change every figure, so one that the library refuses is not kept. */
-  async takeIfSized(kind: "requests" | "metrics" | "measurements") {
-    const item = this.first(kind);
-    if (!item) return;
-    const file = await attach(item);
-    const change: Change =
-      kind === "measurements" ? (state) => ({ ...state, measured: file }) : chooseLoad(kind, file);
+  private async ifSized(change: Change) {
     await answerTo(change(this.state)).then(
       () => this.toFit(change),
       (error) => this.notices.push(wordsOf(error)),
     );
+  }
+
+  async takeLoad() {
+    const item = this.first("requests");
+    if (item) return this.ifSized(chooseLoad({ requests: await attach(item) }));
+    const scrapes = this.all(({ kind }) => kind === "metrics").map((scrape) => attach(scrape));
+    if (scrapes.length > 0) await this.ifSized(chooseLoad({ metrics: await Promise.all(scrapes) }));
+  }
+
+  async takeMeasurements() {
+    const item = this.first("measurements");
+    const measured = item && (await attach(item));
+    if (measured) await this.ifSized((state) => ({ ...state, measured }));
   }
 
   async takeTable(kind: "offers" | "trace", section: Section) {
@@ -244,9 +252,8 @@ export async function takeGiven(given: Given, state: State): Promise<Taken> {
     await intake.takeLaunchFiles();
     await intake.takeNamedFiles();
     await intake.takeModel();
-    await intake.takeIfSized("requests");
-    await intake.takeIfSized("metrics");
-    await intake.takeIfSized("measurements");
+    await intake.takeLoad();
+    await intake.takeMeasurements();
     await intake.takeTable("offers", "plans");
     await intake.takeTable("trace", "traffic");
     intake.tellUnused();

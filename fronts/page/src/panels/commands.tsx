@@ -33,8 +33,8 @@ export function EngineCommand(asked: Asked) {
 
 /** The options that name the reader's files. */
 function fileOptions({ load, measured }: State): Pair[] {
-  return Object.entries({ ...load, measured }).flatMap(([option, file]): Pair[] =>
-    file ? [[option, file.name]] : [],
+  return Object.entries({ ...load, measured }).flatMap(([option, files]) =>
+    [files ?? []].flat().map(({ name }): Pair => [option, name]),
   );
 }
 

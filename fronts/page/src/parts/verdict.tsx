@@ -1,7 +1,9 @@
 import type { Answer, Budget } from "../api/replies";
 import { useReader } from "../language/reader";
 
-export function verdictOf({ fits, starts, spill, cannot_tell }: Answer) {
+type Judged = Pick<Answer, "fits" | "starts" | "cannot_tell" | "close"> & Partial<Answer>;
+
+export function verdictOf({ fits, starts, spill, cannot_tell }: Judged) {
   if (cannot_tell) return "unsure";
   if (fits === null) return "open";
   if (!fits) return "over";
@@ -11,7 +13,7 @@ export function verdictOf({ fits, starts, spill, cannot_tell }: Answer) {
 }
 
 /** The verdict in words and in its colour. */
-export function Verdict({ answer }: { answer: Answer }) {
+export function Verdict({ answer }: { answer: Judged }) {
   const { say, labels } = useReader();
   const verdict = verdictOf(answer);
   return (

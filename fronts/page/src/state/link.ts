@@ -53,7 +53,7 @@ const namesOf = (files: (Attachment | undefined)[]) => files.flatMap((file) => f
 async function harmlessPart(state: State): Promise<{ state: State; withheld: string[] }> {
   const { question, file, trace, offers, beside = [], load, measured } = state;
   const kept = { ...state };
-  const withheld = namesOf([offers, ...beside, ...Object.values(load ?? {}), measured]);
+  const withheld = namesOf([offers, ...beside, ...Object.values(load ?? {}).flat(), measured]);
   if (trace && "base64" in trace && !NUMBERS_ALONE.test(atob(trace.base64))) {
     kept.trace = undefined;
     withheld.push(trace.name);

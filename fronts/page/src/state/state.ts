@@ -29,7 +29,7 @@ export interface Sizing {
   /** The files that the question or its command names: a model's folder, a draft model. */
   beside?: Attachment[];
   /** A file that gives the load, under the name of its option. */
-  load?: { requests?: Attachment; metrics?: Attachment };
+  load?: { requests?: Attachment; metrics?: Attachment[] };
   measured?: Attachment;
 }
 
@@ -91,6 +91,7 @@ export const WITHOUT_OWN_LENGTHS = {
   lengths: undefined,
   requests: undefined,
   metrics: undefined,
+  interval: undefined,
 };
 
 export function hasOwnLengths({ question, load }: Sizing): boolean {
@@ -114,13 +115,10 @@ export const chooseLengths =
 
 /** Requests say how long they are. A server's metrics also say how many ran at once. */
 export const chooseLoad =
-  (option: "requests" | "metrics", file: Attachment): Change =>
+  (load: NonNullable<Sizing["load"]>): Change =>
   (state) => ({
-    ...chooseLengths(
-      undefined,
-      option === "requests" ? state.question.sequences : undefined,
-    )(state),
-    load: { [option]: file },
+    ...chooseLengths(undefined, load.requests && state.question.sequences)(state),
+    load,
   });
 
 /** They replace files of the same names, and all that an earlier `folder` of that name held. */

@@ -1,18 +1,18 @@
 // Will the servers of these launch files fit? The answer of `check`.
 
 import { useMemo, useState } from "preact/hooks";
-import type { Checked, CheckedServer } from "../api/replies";
+import type { Checked, CheckedServer, FileFix, Note, Place, Remark } from "../api/replies";
 import { useReply } from "../api/requests";
 import { CardsControl } from "../controls/cards";
 import { Amount } from "../controls/fields";
 import { useReader } from "../language/reader";
 import { Devices } from "../panels/devices";
-import { Fixes } from "../panels/fixes";
 import { NoteList, Notes } from "../panels/notes";
 import { Refusal, Summary } from "../panels/summary";
 import { Chip, FileButton } from "../parts/buttons";
 import { CommandLine } from "../parts/command";
-import { Table } from "../parts/panel";
+import { Code } from "../parts/figures";
+import { Panel } from "../parts/panel";
 import { Verdict } from "../parts/verdict";
 import type { Launch } from "../state/state";
 import { Layout, type ViewProps } from "./layout";
@@ -66,42 +66,107 @@ function LaunchControls({ session: { state, apply, take }, cards }: ViewProps) {
   );
 }
 
+const placeOf = ({ file, line }: Place) => [file, line].filter(Boolean).join(":");
+
+function notesOf(remarks: Remark[], level: Note["level"]): Note[] {
+  return remarks.map((remark) => {
+    const place = placeOf(remark);
+    const hasPlace = remark.text.startsWith(remark.file ?? "");
+    return { level, code: "", text: hasPlace ? remark.text : `${place}: ${remark.text}` };
+  });
+}
+
 interface ServersProps {
   checked: Checked;
   shown: CheckedServer | undefined;
   choose(index: number): void;
 }
 
-function Servers({ checked: { fits, servers, notes }, shown, choose }: ServersProps) {
+function Servers({ checked, shown, choose }: ServersProps) {
   const { say, labels } = useReader();
+  const { fits, servers, errors, warnings } = checked;
   const verdict = fits === null ? "unsure" : fits ? "fits" : "over";
   return (
     <>
       <h2 aria-live="polite">
-        <span class={`verdict ${verdict}`}>
-          {servers.length > 0 ? labels.verdicts[verdict] : say("No server was found")}
-        </span>
+        <span class={`verdict ${verdict}`}>{labels.verdicts[verdict]}</span>
       </h2>
-      {servers.length > 0 && (
-        <Table
-          head={[say("Server"), say("File"), say("Verdict"), say("Why")]}
-          rows={servers.map((server, index) => [
-            <button
-              key={index}
-              type="button"
-              class="link"
-              aria-current={server === shown}
-              onClick={() => choose(index)}
-            >
-              {server.name}
-            </button>,
-            `${server.file}:${server.line}`,
-            <Verdict key={index} answer={server} />,
-            server.reason,
-          ])}
-        />
+      <p class="subject">{checked.summary}</p>
+      <ul class="servers">
+        {servers.map((server, index) => (
+          <li key={index}>
+            <button type="button" aria-current={server === shown} onClick={() => choose(index)}>
+              <strong>{server.name ?? say("Server")}</strong>
+              <code>{placeOf(server)}</code>
+              <Verdict answer={server} />
+              {server.reason && <small>{server.reason}</small>}
+            </button>
+          </li>
+        ))}
+      </ul>
+      <NoteList notes={notesOf([...errors, ...warnings], "warning")} />
+    </>
+  );
+}
+
+function Edits({ fixes }: { fixes: FileFix[] }) {
+  const { say } = useReader();
+  if (fixes.length === 0) return null;
+  return (
+    <Panel id="edits" title={say("What makes it fit")}>
+      {fixes.map(({ summary, price, edits, edits_suffice }) => (
+        <div key={summary} class="edit">
+          <b>
+            <Code text={summary} />
+          </b>
+          <small>{price}</small>
+          {edits.map((edit, index) => (
+            <p key={index}>
+              <small>{placeOf(edit)}</small>
+              {edit.before && (
+                <del>
+                  <Code text={edit.before} />
+                </del>
+              )}
+              {edit.after && (
+                <ins>
+                  <Code text={edit.after} />
+                </ins>
+              )}
+            </p>
+          ))}
+          {edits.length > 0 && !edits_suffice && (
+            <small>{say("These edits are only a part of that change.")}</small>
+          )}
+        </div>
+      ))}
+    </Panel>
+  );
+}
+
+function Server({ server }: { server: CheckedServer }) {
+  const { say } = useReader();
+  const answer = "cache" in server ? server : undefined;
+  const notes = [
+    ...notesOf(server.file_warnings, "warning"),
+    ...notesOf(server.file_remarks, "remark"),
+    ...(answer?.notes.filter(({ level }) => level !== "warning") ?? []),
+  ];
+  return (
+    <>
+      <Edits fixes={server.file_fixes} />
+      {answer && (
+        <section id="server" class="panel summary" aria-label={say("Server")}>
+          <h2 class="server-name">{server.name ?? placeOf(server)}</h2>
+          <Summary answer={answer}>
+            {answer.command && (
+              <CommandLine name="engine" label={say("Engine command")} text={answer.command} />
+            )}
+          </Summary>
+        </section>
       )}
-      <NoteList notes={notes ?? []} />
+      {answer && <Devices answer={answer} />}
+      <Notes notes={notes} />
     </>
   );
 }
@@ -117,7 +182,6 @@ export function CheckView({ session, cards }: ViewProps) {
   const [chosen, choose] = useState<number>();
   const servers = checked?.servers ?? [];
   const shown = servers[chosen ?? servers.findIndex(({ fits }) => !fits)] ?? servers[0];
-  const answer = shown && "cache" in shown && shown.cache ? shown : undefined;
   return (
     <Layout
       session={session}
@@ -130,21 +194,7 @@ export function CheckView({ session, cards }: ViewProps) {
         </>
       }
     >
-      {answer && (
-        <>
-          <section id="server" class="panel summary" aria-label={answer.name}>
-            <h2 class="server-name">{answer.name}</h2>
-            <Summary answer={answer}>
-              {answer.command && (
-                <CommandLine name="engine" label={say("Engine command")} text={answer.command} />
-              )}
-            </Summary>
-          </section>
-          <Fixes fixes={answer.fixes} session={session} stale={stale} />
-          <Devices answer={answer} />
-          <Notes notes={answer.notes.filter(({ level }) => level !== "warning")} />
-        </>
-      )}
+      {shown && <Server server={shown} />}
     </Layout>
   );
 }
