@@ -122,7 +122,7 @@ function wrapTitles({ options }: ChartConfiguration, canvas: HTMLCanvasElement) 
     const title = scale && "title" in scale ? scale.title : undefined;
     if (typeof title?.text !== "string") continue;
     const room = canvas.parentElement?.[axis === "x" ? "clientWidth" : "clientHeight"] ?? 0;
-    const letters = Math.max(12, Math.floor((room - 60) / PIXELS_A_LETTER));
+    const letters = Math.max(12, Math.floor((room - 100) / PIXELS_A_LETTER));
     title.text = title.text.match(new RegExp(`\\S.{0,${letters}}(?= |$)|\\S+`, "g")) ?? [];
   }
 }

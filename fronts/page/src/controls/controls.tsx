@@ -110,8 +110,8 @@ function MoreControls({ session: { state, apply }, answer }: Props) {
   return (
     <details open={Boolean(question.cache) || undefined}>
       <summary>{say("More settings")}</summary>
+      <HostMemory ram={question.ram} choose={(ram) => set({ ram })} />
       <div class="pair">
-        <HostMemory ram={question.ram} choose={(ram) => set({ ram })} />
         <TextField
           label={say("Engine release")}
           placeholder={answer?.engine.release ?? ""}

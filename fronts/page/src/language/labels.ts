@@ -26,7 +26,7 @@ export function labelsIn(say: Say) {
       embedding: say("Embeddings"),
     },
     roles: {
-      balanced: say("Start here"),
+      balanced: say("Balanced: start here"),
       largest: say("The largest"),
       coder: say("Made for code"),
       fastest: say("The fastest"),

@@ -47,11 +47,41 @@ function rowsOf({ offers, fewest_cards }: Fit, cards: Card[], { count }: Reader)
   return [...rented, ...bought];
 }
 
-function costLabel({ offers }: Fit, { say }: Reader): string {
-  return offers.length > 0 ? say("Cost for an hour") : say("Cards");
+/** Without prices most plans cost the same one card, so only their speeds differ. */
+function speedPicture({ targets }: Fit, rows: Row[], reader: Reader): Picture {
+  const { say, roughly } = reader;
+  const timed = rows.flatMap(({ title, speed }) =>
+    speed?.decode ? { title, ...speed.decode } : [],
+  );
+  const { min_speed } = targets;
+  return {
+    type: "bar",
+    data: {
+      labels: timed.map(({ title }) => title),
+      datasets: [{ data: timed.map(({ value }) => value), ...tinted("kv") }],
+    },
+    options: {
+      indexAxis: "y",
+      scales: {
+        x: { title: { display: true, text: say("Tokens a second in each answer, estimated") } },
+        y: { grid: { display: false }, ticks: { autoSkip: false } },
+      },
+      plugins: {
+        legend: { display: false },
+        annotation: {
+          annotations: min_speed ? [rule("x", min_speed, say("Your target"), "text")] : [],
+        },
+        tooltip: {
+          callbacks: {
+            label: ({ raw }) => say("{speed} tokens a second", { speed: roughly(Number(raw)) }),
+          },
+        },
+      },
+    },
+  };
 }
 
-function picture(fit: Fit, rows: Row[], reader: Reader): Picture {
+function costPicture(fit: Fit, rows: Row[], reader: Reader): Picture {
   const { say, count, roughly } = reader;
   const points = rows.flatMap(({ speed, cost, title }) =>
     speed?.decode ? { x: speed.decode.value, y: cost, title, range: speed.decode } : [],
@@ -89,8 +119,7 @@ function picture(fit: Fit, rows: Row[], reader: Reader): Picture {
         y: {
           beginAtZero: true,
           grace: "15%",
-          ticks: { precision: fit.offers.length > 0 ? undefined : 0 },
-          title: title(costLabel(fit, reader)),
+          title: title(say("Cost for an hour")),
         },
       },
       plugins: {
@@ -101,7 +130,7 @@ function picture(fit: Fit, rows: Row[], reader: Reader): Picture {
             title: ([first]) => points[first?.dataIndex ?? 0]?.title ?? "",
             label: ({ parsed }) => [
               say("{speed} tokens a second", { speed: roughly(parsed.x ?? 0) }),
-              `${costLabel(fit, reader)}: ${count(parsed.y ?? 0)}`,
+              `${say("Cost for an hour")}: ${count(parsed.y ?? 0)}`,
             ],
           },
         },
@@ -178,9 +207,9 @@ function Found({ fit, cards, stale, adopt }: FoundProps) {
     <>
       {rows.some(({ speed }) => speed?.decode) && (
         <Chart
-          label={say("Cost against speed")}
-          height={300}
-          draw={(drawer) => picture(fit, rows, drawer)}
+          label={rented ? say("Cost against speed") : say("Tokens a second")}
+          height={rented ? 300 : 80 + 22 * rows.length}
+          draw={(drawer) => (rented ? costPicture : speedPicture)(fit, rows, drawer)}
           from={[fit, cards]}
         />
       )}

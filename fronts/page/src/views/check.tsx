@@ -186,6 +186,7 @@ export function CheckView({ session, cards }: ViewProps) {
     <Layout
       session={session}
       stale={stale}
+      answerFirst
       controls={<LaunchControls session={session} cards={cards} />}
       summary={
         <>

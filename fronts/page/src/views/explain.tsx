@@ -96,17 +96,16 @@ function Added({ session: { apply }, cards, logged, explanation }: AddedProps) {
         value={question.command}
         choose={(command) => set({ command })}
       />
-      <div class="pair">
-        <HostMemory ram={question.ram} choose={(ram) => set({ ram })} />
-        {engine && (
-          <TextField
-            label={say("Engine release")}
-            placeholder={explanation?.engine.release ?? ""}
-            value={question.engine?.split("@")[1]}
-            choose={(release) => set({ engine: release && `${engine}@${release}` })}
-          />
-        )}
-      </div>
+      <HostMemory ram={question.ram} choose={(ram) => set({ ram })} />
+      {engine && (
+        <TextField
+          label={say("Engine release")}
+          option="--engine"
+          placeholder={explanation?.engine.release ?? ""}
+          value={question.engine?.split("@")[1]}
+          choose={(release) => set({ engine: release && `${engine}@${release}` })}
+        />
+      )}
     </>
   );
 }
@@ -179,6 +178,7 @@ export function ExplainView({ session, cards }: ViewProps) {
     <Layout
       session={session}
       stale={stale}
+      answerFirst={Boolean(logged)}
       controls={
         <>
           <LogBox session={session} />

@@ -12,17 +12,19 @@ interface LayoutProps {
   session: Session;
   /** What it shows answers an earlier question. */
   stale: boolean;
+  /** On a narrow screen the controls come first, unless they are so long as to hide the answer. */
+  answerFirst?: boolean;
   controls: ComponentChildren;
   summary: ComponentChildren;
   children?: ComponentChildren;
 }
 
 /** What every question shares: its controls, the answer in short, and the rest below that. */
-export function Layout({ session, stale, controls, summary, children }: LayoutProps) {
+export function Layout({ session, stale, answerFirst, controls, summary, children }: LayoutProps) {
   const { say } = useReader();
   const busy = stale || session.reading;
   return (
-    <main data-view={session.state.view} aria-busy={busy}>
+    <main class={answerFirst ? "answer-first" : undefined} aria-busy={busy}>
       <section class="controls" aria-label={say("Question")}>
         {controls}
       </section>

@@ -77,7 +77,7 @@ function Picked({ pick, session }: { pick: ModelPick; session: Session }) {
   const { name, speed, picked_as: roles } = pick;
   return (
     <article class="panel half pick" data-pick={name} tabIndex={-1}>
-      {roles[0] && <span class="role">{labels.roles[roles[0]]}</span>}
+      <span class="role">{roles[0] ? labels.roles[roles[0]] : say("Also runs")}</span>
       <h3>{name}</h3>
       <p class="subject">
         {[pick.weights, titleOf({ ...pick.engine, release: null }, ""), pick.released]
@@ -119,7 +119,9 @@ function Found({ picks }: { picks: Picks }) {
     <>
       <h2 aria-live="polite">
         <span class={`verdict ${models.length > 0 ? "fits" : "over"}`}>
-          {models.length > 0 ? say("These run on {hardware}", { hardware }) : say("Nothing fits")}
+          {models.length > 0
+            ? say("These should run on {hardware}", { hardware })
+            : say("Nothing fits")}
         </span>
       </h2>
       <p class="subject">

@@ -22,6 +22,7 @@ export function SizeView({ session, cards }: ViewProps) {
     <Layout
       session={session}
       stale={stale}
+      answerFirst
       controls={<Controls session={session} answer={answer} cards={cards} />}
       summary={
         <>
