@@ -7,7 +7,9 @@
 #include <utility>
 
 #include "ask/answers.h"
+#include "ask/check.h"
 #include "ask/intake.h"
+#include "ask/launched.h"
 #include "ask/metrics.h"
 #include "ask/picks.h"
 #include "ask/requests_load.h"
@@ -72,6 +74,8 @@ class Answering {
         return replayed();
       case Action::Explain:
         return explained();
+      case Action::Check:
+        return checked();
       case Action::Models:
         return result_of(built_in_models());
       case Action::Cards:
@@ -114,6 +118,8 @@ class Answering {
     if (is_named(request_.requests)) sheet.requests = request_.requests.name;
     if (!request_.tokenizer.empty()) sheet.tokenizer = request_.tokenizer;
     if (is_named(request_.chat_template)) sheet.chat_template = request_.chat_template.name;
+    if (request_.min_speed) sheet.targets.min_speed = request_.min_speed;
+    if (request_.max_first_token) sheet.targets.max_first_token = request_.max_first_token;
     return sheet;
   }
 
@@ -172,6 +178,16 @@ class Answering {
       refuse("explain needs a log: give its file, or - for standard input");
     }
     return result_of(explain(request_.log, whole_question().question, sources_));
+  }
+
+  Result checked() const {
+    const checking::Check check = check_files(request_, sources_, watcher_);
+    Result result = result_of(check, check.fits, !check.fits);
+    for (const checking::Remark& said : check.warnings) {
+      const std::string text = fmt::format("{}: {}", deployment::where(said.place), said.text);
+      result.warnings.push_back({Note::Level::Warning, "launch-file", text});
+    }
+    return result;
   }
 
   Result tokens_counted() const {
@@ -246,10 +262,6 @@ class Answering {
     return result;
   }
 
-  PlanOptions plan_options() const {
-    return {{request_.min_speed, request_.max_first_token}, request_.all};
-  }
-
   Result fitted() {
     Request given = request_;
     for (const Option& option : all_options()) {
@@ -257,7 +269,8 @@ class Answering {
         refuse("{option} belongs to a trace; add --trace FILE", option.spelling());
       }
     }
-    const Question question = question_with_load().question;
+    const Sheet sheet = question_with_load();
+    const Question& question = sheet.question;
     if (has_lists()) refuse("fit takes one value for each option, not a list");
     if (compares_engines(question)) refuse("fit takes one engine; size compares them all");
     if (asks_for_picks(request_)) {
@@ -267,7 +280,7 @@ class Answering {
       if (scraped) std::ranges::copy(scraped->notes, std::back_inserter(picks.notes));
       return result_of(picks, !picks.models.empty());
     }
-    Fit found = fit(question, request_.offers, plan_options(), sources_);
+    Fit found = fit(question, request_.offers, {sheet.targets, request_.all}, sources_);
     found.notes.insert(found.notes.begin(), load_notes_.begin(), load_notes_.end());
     return result_of(found, found.fits, found.cannot_tell);
   }
@@ -312,9 +325,10 @@ class Answering {
       refuse("--trace gives the load; leave out --requests and its options");
     }
     if (request_.keep_going) refuse("--keep-going: with --rate, every request must be counted");
+    const Targets targets = whole_question().targets;
     const ServiceLimits usual;
     // A target for the first token covers the wait before it.
-    const double max_wait = std::max(0.0, request_.max_first_token.value_or(usual.max_wait));
+    const double max_wait = std::max(0.0, targets.max_first_token.value_or(usual.max_wait));
     const ServiceLimits limits{request_.max_wait.value_or(max_wait),
                                request_.percentile.value_or(usual.percentile),
                                request_.max_preemptions.value_or(usual.max_preemptions)};
@@ -323,7 +337,8 @@ class Answering {
     asked.question = with_scraped_lengths(std::move(asked.question));
     const std::shared_ptr<const ScrapedLoad> scraped =
         std::exchange(asked.question.scraped, nullptr);
-    TraceFit found = fit_trace(asked, limits, request_.offers, plan_options(), sources_, watcher_);
+    TraceFit found =
+        fit_trace(asked, limits, request_.offers, {targets, request_.all}, sources_, watcher_);
     if (scraped) std::ranges::copy(scraped->notes, std::back_inserter(found.notes));
     return result_of(found, found.fits, found.cannot_tell);
   }
@@ -381,16 +396,35 @@ class Answering {
   std::vector<Note> load_notes_;  ///< On how the requests became the load.
 };
 
+bool takes_launch_file(Action action) {
+  return action != Action::Check && action != Action::Models && action != Action::Cards;
+}
+
+/// What the reader of a launch file said comes before the answer's own notes.
+void add_file_notes(const std::vector<Note>& notes, Result& result) {
+  const auto add = [&](auto& value) {
+    if constexpr (requires { value.notes; }) {
+      value.notes.insert(value.notes.begin(), notes.begin(), notes.end());
+    }
+  };
+  std::visit(add, result.value);
+  add_warnings(notes, result);
+}
+
 }  // namespace
 
 Result ask(const Request& request, const Sources& sources, const Watcher& watcher) {
   const InLanguage language(request.lang.empty() ? current_language()
                                                  : language_from(request.lang));
   const InShell shell(shell_from(request.shell));
-  Result result = Answering(request, sources, watcher).result();
+  const std::optional<RequestFromFile> filed =
+      takes_launch_file(request.action) ? request_from_file(request, sources) : std::nullopt;
+  const Request& asked = filed ? filed->request : request;
+  Result result = Answering(asked, filed ? *filed->sources : sources, watcher).result();
+  if (filed) add_file_notes(filed->notes, result);
   result.language = current_language();
   result.shell = current_shell();
-  const Intake intake(request.question);
+  const Intake intake(asked.question);
   result.shareable = intake.question();
   result.left_out = intake.left_out().places;
   return result;

@@ -30,7 +30,7 @@ class Locator {
 
   /// A model's name is a path only if it says so or is there: it may be a hub id.
   void model(std::string& name) const {
-    if (contains(name, "://")) return;
+    if (contains(name, "://") || name.starts_with("ollama:")) return;
     const std::string before_choice = name.substr(0, name.rfind(':'));
     const bool is_there = !before_choice.empty() && sources_.has_path(folder_ / before_choice);
     if (is_there || (has_model_extension(name) && !contains(name, ":"))) file(name);

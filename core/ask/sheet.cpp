@@ -190,6 +190,7 @@ Sheet sheet_to_save(const Answer& answer, const Sheet& basis, const std::string&
     if (!source->tokenizer.empty()) sheet.tokenizer = source->tokenizer;
     if (!source->chat_template.empty()) sheet.chat_template = source->chat_template;
     if (!source->requests.empty()) sheet.requests = source->requests;
+    if (source->targets.any()) sheet.targets = source->targets;
     if (source->acceptance != Acceptance{}) sheet.acceptance = source->acceptance;
     if (source->stop != Sheet::Stop::Length) {
       sheet.stop = source->stop;

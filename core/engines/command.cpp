@@ -10,6 +10,8 @@
 #include "base/text.h"
 #include "engines/engine.h"
 #include "engines/flags.h"
+#include "engines/launch_text.h"
+#include "input/deployment/read.h"
 #include "input/files/decoded.h"
 #include "input/launch/compose.h"
 #include "input/launch/expansion.h"
@@ -20,18 +22,6 @@
 
 namespace kvgauge {
 namespace {
-
-std::span<const launch::Server> all_servers() {
-  static const std::vector<launch::Server> kServers = [] {
-    std::vector<launch::Server> servers;
-    for (const Engine* engine : all_engines()) {
-      if (engine->recognises == nullptr) continue;
-      servers.push_back({engine->recognises, engine->is_client, engine->images});
-    }
-    return servers;
-  }();
-  return kServers;
-}
 
 bool variable_matters(const Engine& engine, const std::string& name) {
   static const RE2 kHarmless(
@@ -140,6 +130,28 @@ class ReferenceSettler {
 };
 
 }  // namespace
+
+std::span<const launch::Server> all_servers() {
+  static const std::vector<launch::Server> kServers = [] {
+    std::vector<launch::Server> servers;
+    for (const Engine* engine : all_engines()) {
+      if (engine->recognises == nullptr) continue;
+      servers.push_back({engine->recognises, engine->is_client, engine->images});
+    }
+    return servers;
+  }();
+  return kServers;
+}
+
+bool is_pasted_file(std::string_view text) {
+  text = without_mark(text);
+  // A line for a shell, however it is continued, is printed back whole, and so keeps its own
+  // reader.
+  const bool may_be_file = contains(trim(text), "\n") || trim(text).starts_with("{");
+  std::string lines(text);
+  std::erase(lines, '\r');
+  return may_be_file && deployment::is_launch_file({"", std::move(lines)});
+}
 
 std::vector<std::string> shell_words(std::string_view text) {
   text = without_mark(text);

@@ -30,6 +30,8 @@ constexpr OwnKey kOwnKeys[] = {
     {{"load", "requests", "requests", R"("requests.jsonl")", "Your own prompts; otherwise synthetic ones."}},
     {{"load", "stop", "stop", "", "\"length\" runs every answer to the limit; \"model\" lets it end sooner."}},
     {{"load", "stop_texts", "stop_texts", "", "With \"model\": texts that end an answer.", kIfSet}},
+    {{"load", "min_speed", "min_speed", "", "For `fit` and `check`: tokens a second of each answer.", kIfSet}},
+    {{"load", "max_first_token", "max_first_token", "", "For `fit` and `check`: seconds to the first token.", kIfSet}},
     {{"acceptance", "text", "text", R"("Hanoi")", "Every answer contains it."}},
     {{"acceptance", "pattern", "pattern", R"('^\d+$')", "An RE2 pattern that every answer matches."}},
     {{"acceptance", "json", "json", "true", "Every answer is valid JSON."}},
@@ -67,13 +69,15 @@ void set_question_field(Question& question, std::string_view name, const Json& v
   question = std::move(request.question);
 }
 
-/// The texts and flags that a sheet has besides its question's.
+/// The values that a sheet has besides its question's.
 template <typename AnySheet, typename Visit>
 void for_each_own_field(AnySheet& sheet, const Visit& visit) {
   visit("revision", sheet.revision);
   visit("tokenizer", sheet.tokenizer);
   visit("chat_template", sheet.chat_template);
   visit("requests", sheet.requests);
+  visit("min_speed", sheet.targets.min_speed);
+  visit("max_first_token", sheet.targets.max_first_token);
   visit("text", sheet.acceptance.text);
   visit("pattern", sheet.acceptance.pattern);
   visit("json", sheet.acceptance.json);
@@ -92,6 +96,15 @@ void take(const Json& value, std::string_view label, bool& flag) {
   if (!value.boolean()) refuse("{label} is {kind}, expected true or false", label, value.kind());
   flag = *value.boolean();
 }
+
+void take(const Json& value, std::string_view label, std::optional<double>& number) {
+  number = value.real();
+  if (!(number > 0.0)) refuse("{label} must be a number above 0, such as 30", label);
+}
+
+Json own_json(const std::optional<double>& number) { return number.value_or(0); }
+Json own_json(const std::string& text) { return text; }
+Json own_json(bool flag) { return flag; }
 
 std::string text_in(const Json& value, std::string_view label) {
   std::string text;
@@ -133,7 +146,7 @@ Json fields_of(const Sheet& sheet) {
     fields.set("engine", parts[0]).set("release", parts[1]);
   }
   for_each_own_field(sheet, [&]<typename Value>(const char* name, const Value& value) {
-    if (value != Value{}) fields.set(name, value);
+    if (value != Value{}) fields.set(name, own_json(value));
   });
   fields.set("stop", sheet.stop == Sheet::Stop::Length ? "length" : "model");
   if (!sheet.stop_texts.empty()) {

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "engines/command.h"
+#include "engines/launch_text.h"
 #include "model/typed_values.h"
 #include "model/word_list.h"
 #include "question/options.h"
@@ -263,7 +264,9 @@ Request request_from_json(Action action, const Json& fields, const HeldFiles& he
     const Option* option = find_option(action, key);
     if (option == nullptr) option = find_question_option(key);
     if (option == nullptr) refuse_key(action, key);
-    if (!value.is_null() && value != Json("")) {
+    if (key == "command" && value.string() != nullptr && is_pasted_file(*value.string())) {
+      request.pasted = *value.string();
+    } else if (!value.is_null() && value != Json("")) {
       set_option(request, *option, value, option->spelling());
     }
   }

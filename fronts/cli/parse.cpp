@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "cli/help.h"
 #include "engines/command.h"
+#include "engines/launch_text.h"
 #include "message/message.h"
 #include "question/options.h"
 
@@ -52,13 +53,15 @@ void refuse_extras(CLI::App& app, const Subcommand* chosen) {
   asking::refuse_option(command.get_name(), word, choices, chosen->about().takes_engine_command);
 }
 
-/// The words after `--`. One word that holds the whole command is split as a shell would.
+/// The words after `--`. One word that holds the whole command is split as a shell would, and one
+/// that holds a launch file stays whole.
 std::vector<std::string> engine_command(const Subcommand& command, std::vector<std::string> words) {
   if (!command.about().takes_engine_command) {
     refuse("{command} takes no engine's command after --", command.about().name);
   }
   if (words.empty()) refuse("nothing follows --; put the engine's command there, or leave it out");
-  return words.size() == 1 && contains(words.front(), " ") ? shell_words(words.front()) : words;
+  const bool is_line = words.size() == 1 && contains(words.front(), " ");
+  return is_line && !is_pasted_file(words.front()) ? shell_words(words.front()) : words;
 }
 
 }  // namespace

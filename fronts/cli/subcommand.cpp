@@ -11,7 +11,7 @@ Subcommands all_subcommands() {
   using asking::Action;
   Subcommands all;
   for (const Action action : {Action::Inspect, Action::Size, Action::Fit, Action::Count,
-                              Action::Replay, Action::Explain}) {
+                              Action::Replay, Action::Explain, Action::Check}) {
     all.push_back(std::make_unique<AskCommand>(action));
   }
   for (const auto make : {verify_command, report_command, serve_command}) all.push_back(make());

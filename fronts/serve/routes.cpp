@@ -75,6 +75,7 @@ constexpr std::array kRoutes = {
     Route{"/api/fit", "POST", Action::Fit},
     Route{"/api/count", "POST", Action::Count},
     Route{"/api/explain", "POST", Action::Explain},
+    Route{"/api/check", "POST", Action::Check},
     Route{"/api/replay", "POST", Action::Replay},
     Route{"/api/sheet", "POST", Action::Sheet, "application/toml"},
 };

@@ -5,6 +5,7 @@
 #include "ask/ask.h"
 #include "ask/sheet_files.h"
 #include "base/text.h"
+#include "engines/launch_text.h"
 #include "library.h"
 #include "question/options.h"
 
@@ -17,6 +18,16 @@ Option::Kind kind_of(const asking::Option& option) {
   }
   if (option.is_flag()) return Option::Kind::Flag;
   return option.repeats() ? Option::Kind::List : Option::Kind::Value;
+}
+
+/// A file or a server that could not be read has the status that it would have alone, unless a
+/// verdict already fails the check.
+void add_faults(const checking::Check& check, Outcome& outcome) {
+  for (const checking::Remark& error : check.errors) {
+    outcome.messages += fmt::format("kvgauge: {}\n", printable(error.text));
+  }
+  if (check.fits == false || check.trouble == checking::Trouble::None) return;
+  outcome.status = check.trouble == checking::Trouble::Input ? kRefused : kFailed;
 }
 
 }  // namespace
@@ -60,6 +71,13 @@ Subcommand::About AskCommand::about() const {
               Message("Why it ran out of memory: an engine's log beside the calculation"),
               {"kvgauge explain server.log", "kvgauge explain model.gguf server.log --gpu rtx4090"},
               true};
+    case asking::Action::Check:
+      return {
+          "check",
+          Message("Whether the servers in your manifests and scripts start and hold their load"),
+          {"kvgauge check deployment.yaml", "kvgauge check compose.yaml --gpu l40s",
+           "kvgauge check deploy/ --context 8k --sequences 32 --min-speed 30 --markdown",
+           "kvgauge check start.sh --gpu rtx4090 --fail-on-close"}};
     case asking::Action::Models:
       return {"models", Message("The built-in models"), {"kvgauge models"}};
     case asking::Action::Cards:
@@ -92,7 +110,20 @@ void AskCommand::declare(Options& options) {
         .add({kind, option.spelling(), std::string(option.value), option.help, {}, take});
   }
   options.output(style_);
-  if (action_ == asking::Action::Size) {
+  if (action_ == asking::Action::Check) {
+    const auto choose = [this](const std::string&) {
+      if (style_.format != Style::Format::Text)
+        refuse("choose one of --json, --csv, --markdown and --github");
+      style_.format = Style::Format::GitHub;
+    };
+    options.add({Option::Kind::Flag,
+                 "--github",
+                 "",
+                 Message("The text, and annotations for a GitHub workflow"),
+                 {},
+                 choose});
+  }
+  if (action_ == asking::Action::Size || action_ == asking::Action::Check) {
     options.flag("--detail", style_.detail,
                  Message("Show the calculation, and every line, note and fix"));
   }
@@ -105,7 +136,11 @@ asking::Request AskCommand::request(const Call& call) const {
     asking::set_option(request, option, values.size() == 1 ? values.front() : Json(values),
                        option.spelling());
   }
-  request.question.command = call.engine_command;
+  if (call.engine_command.size() == 1 && is_pasted_file(call.engine_command.front())) {
+    request.pasted = call.engine_command.front();
+  } else {
+    request.question.command = call.engine_command;
+  }
   request.decimal = style_.decimal;
   // With one argument, that is the log, and the model comes from it.
   if (action_ == asking::Action::Explain && request.log.name.empty()) {
@@ -119,6 +154,7 @@ Outcome AskCommand::run(const Call& call) {
   const asking::Result result = asking::ask(asked, local_sources(), call.console.progress);
   Outcome outcome{status_of(result.yes, result.cannot_tell), asking::render_result(result, style_)};
   for (const Note& note : result.warnings) add_warning(note, outcome);
+  if (const auto* check = std::get_if<checking::Check>(&result.value)) add_faults(*check, outcome);
   if (asked.save.empty()) return outcome;
   outcome.messages += say("kvgauge: saved {file}", printable(asked.save)) + "\n";
   if (!names_sheet(asked.save)) {

@@ -9,11 +9,12 @@ real run, see `kvgauge.probe`.
 """
 
 from kvgauge import _core
-from kvgauge.commands import cards, count, explain, fit, inspect, models, replay, size
+from kvgauge.commands import cards, check, count, explain, fit, inspect, models, replay, size
 from kvgauge.errors import Error, InputError, SizingWarning, SystemFailure
 from kvgauge.results import (
     Answer,
     CardList,
+    Check,
     Explanation,
     Fit,
     ModelList,
@@ -27,6 +28,7 @@ __version__ = _core.version()
 __all__ = [
     "Answer",
     "CardList",
+    "Check",
     "Error",
     "Explanation",
     "Fit",
@@ -38,6 +40,7 @@ __all__ = [
     "TokenCounts",
     "Worksheet",
     "cards",
+    "check",
     "count",
     "explain",
     "fit",

@@ -140,11 +140,18 @@ class Call:
             raise TypeError(f"{label}: a {type(given).__name__} is neither a file nor its text")
         return name
 
+    def texts(self, label: str, given: Any) -> list[str]:
+        """For one file or text, or several."""
+        items = given if isinstance(given, list | tuple) else [given]
+        return [self.text(f"<{label} {number}>", item) for number, item in enumerate(items, 1)]
+
     def ask(self, options: Mapping[str, Any], progress: OnProgress | None = None) -> _core.Result:
         readers: dict[str, Callable[[Any], str]] = {
             "model": self.model,
             "requests": self.requests,
             "trace": self.trace,
+            "files": partial(self.texts, "file"),
+            "sheet": partial(self.text, "<sheet>"),
             "log": partial(self.text, "<log>"),
             "offers": partial(self.text, "<offers>"),
             "measured": partial(self.text, "<measured>"),

@@ -9,6 +9,7 @@ from typing import Unpack
 from kvgauge._call import Call
 from kvgauge.options import (
     CardsOptions,
+    CheckOptions,
     CountOptions,
     ExplainOptions,
     FitOptions,
@@ -20,6 +21,7 @@ from kvgauge.options import (
 from kvgauge.results import (
     Answer,
     CardList,
+    Check,
     Explanation,
     Fit,
     ModelList,
@@ -104,6 +106,20 @@ def explain(
     """An engine's start-up log beside the calculation. `log` is a file, or its text."""
     call = Call("explain")
     return Explanation.of(call.ask({"model": model, "log": log, **options}))
+
+
+def check(
+    *files: File, progress: OnProgress | None = None, **options: Unpack[CheckOptions]
+) -> Check:
+    """Whether the servers in launch files start and hold their load.
+
+        check("deploy/", gpu="l40s").fits
+
+    Each of `files` is a file, a folder, or a file's text. One that cannot be read is in `errors`,
+    and `fits` is then not True.
+    """
+    call = Call("check")
+    return Check.of(call.ask({"files": files, **options}, progress))
 
 
 def models(**options: Unpack[ModelsOptions]) -> ModelList:

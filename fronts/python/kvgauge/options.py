@@ -192,6 +192,10 @@ class ExplainOptions(TypedDict, total=False):
     lang: str | None
 
 
+class CheckOptions(TypedDict, total=False):
+    gpu: str | Sequence[str] | None
+
+
 class ModelsOptions(TypedDict, total=False):
     lang: str | None
 

@@ -348,6 +348,49 @@ class Explanation(Result):
     notes: list[Note]
 
 
+class Place(Record):
+    file: str | None
+    line: int | None
+
+
+class Remark(Place):
+    text: str
+
+
+class Edit(Place):
+    before: str | None
+    after: str | None
+
+
+class FileFix(Record):
+    summary: str
+    edits: list[Edit]
+    edits_suffice: bool
+
+
+class CheckedServer(Answer):
+    """One that could not be sized has only its place, its verdict and the reason."""
+
+    file: str | None
+    line: int | None
+    name: str | None
+    gpu: str | None
+    cause: Place | None
+    beside: list[int]
+    file_fixes: list[FileFix]
+    file_warnings: list[Remark]
+
+
+class Check(Result):
+    """Of `check`."""
+
+    fits: bool | None
+    cannot_tell: bool
+    servers: list[CheckedServer]
+    errors: list[Remark]
+    warnings: list[Remark]
+
+
 class Copy(Record):
     """A model's weights as someone has published them."""
 

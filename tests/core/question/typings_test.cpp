@@ -70,8 +70,9 @@ from typing import TypedDict
 from kvgauge.values import Count, Dtype, File, Path, Rows, Size
 )py",
       kMadeBy);
-  for (const Action action : {Action::Inspect, Action::Size, Action::Fit, Action::Count,
-                              Action::Replay, Action::Explain, Action::Models, Action::Cards}) {
+  for (const Action action :
+       {Action::Inspect, Action::Size, Action::Fit, Action::Count, Action::Replay, Action::Explain,
+        Action::Check, Action::Models, Action::Cards}) {
     const std::string_view name = action_name(action);
     text += fmt::format("\n\nclass {}{}Options(TypedDict, total=False):\n",
                         upper(name.substr(0, 1)), name.substr(1));

@@ -1,0 +1,253 @@
+#include "ask/check.h"
+
+#include <algorithm>
+#include <iterator>
+#include <utility>
+
+#include "ask/intake.h"
+#include "ask/launched.h"
+#include "ask/requests_load.h"
+#include "ask/sheet_files.h"
+#include "ask/subject.h"
+#include "base/text.h"
+#include "check/together.h"
+#include "deploy/targets.h"
+#include "message/message.h"
+#include "plan/card_list.h"
+#include "plan/question_load.h"
+#include "secrets/free_text.h"
+
+namespace kvgauge {
+namespace {
+
+using checking::CheckedServer;
+using checking::Member;
+using checking::Trouble;
+using deployment::Remark;
+
+class FileChecker {
+ public:
+  FileChecker(const asking::Request& request, const Sources& sources, const Watcher& watcher)
+      : request_(request), given_(sources), sources_(sources), watcher_(watcher) {
+    const auto hold = [&](const Source& file) {
+      if (file.contents && !file.name.empty()) sources_.hold(file.name, file.contents);
+    };
+    std::ranges::for_each(request.files, hold);
+    hold(request.sheet);
+  }
+
+  checking::Check check() && {
+    check_options();
+    const LaunchInput input = read_launch_input(request_.files, given_, sources_);
+    std::vector<std::vector<Launched>> launched = servers_in(input);
+    check_.files = std::ssize(input.files);
+    check_.errors = input.errors;
+    check_.warnings = input.warnings;
+    for (std::size_t i = 0; i < input.files.size(); ++i) {
+      if (watcher_) watcher_({"checking", static_cast<Count>(i), check_.files});
+      add_file(input.files[i].found, launched[i]);
+    }
+    for (const Remark& stranger : input.strangers) {
+      if (!sources_.was_opened(stranger.place.file)) check_.errors.push_back(stranger);
+    }
+    conclude();
+    return std::move(check_);
+  }
+
+ private:
+  /// A slip in an option is one refusal, and not a verdict on every server.
+  void check_options() const {
+    if (request_.files.empty()) {
+      refuse("check needs files: give launch files or a folder, or - for standard input");
+    }
+    const Question& options = request_.question;
+    read_hardware(options, sources_, false);
+    if (!options.engine.empty()) engine_named(split(options.engine, '@').front());
+    if (gives_length(options)) load_of(options);
+    deploy::check_targets({request_.min_speed, request_.max_first_token}, Model{});
+    if (!request_.sheet.name.empty()) read_sheet(request_.sheet, sources_);
+  }
+
+  std::vector<std::vector<Launched>> servers_in(const LaunchInput& input) const {
+    std::vector<std::vector<Launched>> by_file;
+    std::vector<Launched> all;
+    Count chosen = 0;
+    for (const LaunchInput::Entry& file : input.files) {
+      std::vector<Launched>& servers = by_file.emplace_back();
+      for (const deployment::FoundServer& found : file.found.servers) {
+        std::ranges::move(launched_by(found, file, sources_), std::back_inserter(servers));
+      }
+      chosen += std::ranges::count_if(servers, [&](const Launched& one) { return is_chosen(one); });
+      if (chosen == 0) all.insert(all.end(), servers.begin(), servers.end());
+    }
+    if (chosen == 0 && !all.empty()) {
+      refuse("--server {name}: no such server; choose from {names}", printable(request_.server),
+             names_of(all));
+    }
+    if (chosen > 1 && names_model(request_.question.model)) {
+      refuse(
+          "--model stands in for the model of one server, and there are {number}; choose one with "
+          "--server, or give each the annotation or label kvgauge/model",
+          chosen);
+    }
+    return by_file;
+  }
+
+  bool is_chosen(const Launched& server) const {
+    return request_.server.empty() || is_called(server, request_.server);
+  }
+
+  /// The options over the server's own sheet. One that is not chosen runs on the same machine, and
+  /// keeps its own model and load.
+  Sheet sheet_for(const Launched& server, std::vector<Note>& notes) const {
+    const Sources& sources = *server.sources;
+    Question options = request_.question;
+    if (!is_chosen(server)) {
+      options = {.gpu = options.gpu, .ram = options.ram, .cards = options.cards};
+      return overridden(server.sheet, options, sources);
+    }
+    // A release of one engine says nothing about the servers of another.
+    if (server.engine != nullptr &&
+        !is_spelling_of(server.engine->name, split(options.engine, '@').front())) {
+      options.engine.clear();
+    }
+    Sheet sheet = server.sheet;
+    if (!request_.sheet.name.empty()) sheet = with_load_from(request_.sheet, sheet, sources);
+    Question& own = sheet.question;
+    if (!request_.requests.name.empty()) {
+      sheet.requests = request_.requests.name;
+      own.context = own.input = own.long_input = std::nullopt;
+      own.lengths.clear();
+    }
+    sheet = overridden(sheet, options, sources);
+    if (options.model.contents) own.model.contents = options.model.contents;
+    if (request_.min_speed) sheet.targets.min_speed = request_.min_speed;
+    if (request_.max_first_token) sheet.targets.max_first_token = request_.max_first_token;
+    if (!request_.requests.name.empty() || (!sheet.requests.empty() && !gives_length(own))) {
+      CountQuestion question;
+      question.model = own.model;
+      question.requests = {sheet.requests, request_.requests.contents};
+      question.context = own.context;
+      question.output = own.output;
+      const TokenCounts counts = lengths_for(sheet, question, sources, watcher_);
+      const Question filled = with_load(own, counts);
+      notes = notes_on_load(counts, own, filled);
+      own = filled;
+    }
+    return sheet;
+  }
+
+  std::vector<checking::Placed> placed_on_sites(const Launched& server) const {
+    std::vector<Note> notes;
+    const Sheet sheet = sheet_for(server, notes);
+    std::vector<checking::Placed> all;
+    for (checking::Site& site :
+         checking::sites_for(*server.found, server.command, sheet.question)) {
+      Question question = sheet.question;
+      question.gpu = site.gpu;
+      question.ram = site.ram();
+      try {
+        read_hardware(question, *server.sources, false);
+      } catch (const InputError& error) {
+        site.obstacle = {site.place.line > 0 ? site.place : server.found->place, error.what()};
+        site.machine_ram = site.memory_limit = question.ram = std::nullopt;
+        site.gpu = question.gpu = "";
+      }
+      const Intake intake(question);
+      checking::Placed placed{.found = server.found,
+                              .site = std::move(site),
+                              .subject = intake.subject(*server.sources),
+                              .question = intake.question(),
+                              .targets = sheet.targets,
+                              .notes = notes};
+      intake.add_note(placed.notes);
+      placed.cards = checking::card_names_for(server.command.value_or(Command{}),
+                                              placed.subject.hardware.cards.size());
+      all.push_back(std::move(placed));
+    }
+    return all;
+  }
+
+  Member member_of(const Launched& server, const deployment::Found& file) const {
+    Member member{.name = server.name,
+                  .server = static_cast<std::size_t>(server.found - file.servers.data()),
+                  .found = server.found,
+                  .trouble = server.trouble};
+    if (server.found->resources.cards == 0 && request_.question.gpu.empty()) {
+      member.sees.emplace();
+    } else if (server.command) {
+      member.sees = checking::card_names_for(*server.command, kMostCards);
+    }
+    if (server.obstacle) {
+      member.obstacle = *server.obstacle;
+      return member;
+    }
+    try {
+      member.sites = placed_on_sites(server);
+    } catch (const InputError& error) {
+      member.obstacle = obstacle_from(error.what(), *server.found);
+    } catch (const SystemError& error) {
+      member.obstacle = {server.found->place, secrets::without_logins(error.what())};
+      member.trouble = Trouble::System;
+    }
+    return member;
+  }
+
+  void add_file(const deployment::Found& file, const std::vector<Launched>& launched) {
+    std::ranges::copy(file.remarks, std::back_inserter(check_.warnings));
+    if (std::ranges::none_of(launched, [&](const Launched& one) { return is_chosen(one); })) return;
+    std::vector<Member> members;
+    members.reserve(launched.size());
+    for (const Launched& server : launched) members.push_back(member_of(server, file));
+    std::vector<CheckedServer> servers = checking::judge_together(members, file.together);
+    const std::size_t first = check_.servers.size();
+    for (std::size_t i = 0; i < servers.size(); ++i) {
+      if (!is_chosen(launched[i])) continue;
+      CheckedServer& server = check_.servers.emplace_back(std::move(servers[i]));
+      if (!request_.server.empty()) server.beside.clear();
+      for (std::size_t& other : server.beside) other += first;
+      std::ranges::copy(launched[i].warnings, std::back_inserter(server.warnings));
+      std::ranges::copy(launched[i].found->remarks, std::back_inserter(server.remarks));
+      if (!server.answer) {
+        if (!launched[i].obstacle && members[i].sites.empty() && server.cause == server.place) {
+          server.remarks.push_back({{},
+                                    say("If its model is not on this machine, name it with "
+                                        "--model, or in the annotation or label kvgauge/model")});
+        }
+        continue;
+      }
+      std::ranges::copy(changes_since(launched[i].sheet, *server.answer),
+                        std::back_inserter(server.answer->notes));
+    }
+  }
+
+  void conclude() {
+    check_.fails_on_close = request_.fail_on_close;
+    if (!check_.errors.empty()) check_.trouble = Trouble::Input;
+    bool all_fit = !check_.servers.empty() && check_.errors.empty();
+    for (const CheckedServer& server : check_.servers) {
+      const Verdict& verdict = server.verdict;
+      check_.trouble = std::max(check_.trouble, server.trouble);
+      if (verdict.fits == false || (verdict.fits && verdict.close && request_.fail_on_close)) {
+        check_.fits = false;
+      }
+      all_fit = all_fit && verdict.fits == true;
+    }
+    if (all_fit && !check_.fits) check_.fits = true;
+  }
+
+  const asking::Request& request_;
+  const Sources& given_;
+  HeldSources sources_;  ///< With the files that were sent, for what one of them refers to.
+  const Watcher& watcher_;
+  checking::Check check_;
+};
+
+}  // namespace
+
+checking::Check check_files(const asking::Request& request, const Sources& sources,
+                            const Watcher& watcher) {
+  return FileChecker(request, sources, watcher).check();
+}
+
+}  // namespace kvgauge

@@ -1,0 +1,314 @@
+#include "check/server.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "check/edits.h"
+#include "deploy/steady_demand.h"
+#include "deploy/targets.h"
+#include "message/message.h"
+#include "model/figure.h"
+#include "plan/fixes.h"
+#include "plan/offload.h"
+#include "plan/search.h"
+#include "plan/speed.h"
+
+namespace kvgauge::checking {
+namespace {
+
+/// What Docker and Kubernetes give a container that asks for nothing.
+constexpr Bytes kDefaultSharedMemory = 64 * kMiB;
+
+using HeldEnd = Bytes Figure::*;
+
+/// The subject and the question, with what others hold at one end of its range.
+std::pair<Subject, Question> crowded(const Placed& placed, const Held& others, HeldEnd end) {
+  std::pair<Subject, Question> asked{placed.subject, placed.question};
+  Hardware& hardware = asked.first.hardware;
+  for (std::size_t i = 0; i < placed.cards.size(); ++i) {
+    const auto held = others.cards.find(placed.cards[i]);
+    if (held == others.cards.end()) continue;
+    Card& card = hardware.cards[i];
+    card.in_use = std::min(card.in_use + held->second.*end, card.usable.bytes);
+  }
+  if (const std::optional<Bytes> ram = placed.site.ram(others.host.*end)) {
+    hardware.ram = asked.second.ram = ram;
+  }
+  return asked;
+}
+
+Scenario scenario_beside(const Placed& placed, const Held& others, HeldEnd end = &Figure::bytes) {
+  const auto [subject, question] = crowded(placed, others, end);
+  return scenario_of(subject, question);
+}
+
+void set_verdict(CheckedServer& checked, Verdict verdict, const Place& cause) {
+  checked.verdict = std::move(verdict);
+  checked.cause = cause;
+  if (checked.answer) checked.answer->verdict = checked.verdict;
+}
+
+void mark_close(CheckedServer& checked) {
+  Verdict verdict = checked.verdict;
+  verdict.close = true;
+  set_verdict(checked, std::move(verdict), checked.cause);
+}
+
+void fail_at_start(CheckedServer& checked, const Remark& reason, bool close = false) {
+  checked.verdict.starts = false;
+  rule_out(checked, reason, close);
+  if (checked.answer) checked.answer->speed.reset();
+}
+
+/// A refusal that goes away without the cards says that the server does not start on them.
+void take_refusal(const Placed& placed, const std::string& refusal, CheckedServer& checked) {
+  Subject bare = placed.subject;
+  bare.hardware = {};
+  const Remark reason{place_named_in(refusal, *placed.found), refusal};
+  if (candidate_of([&] { return scenario_of(bare, placed.question); }).scenario) {
+    fail_at_start(checked, reason);
+  } else {
+    leave_untold(checked, reason);
+    checked.trouble = Trouble::Input;
+  }
+}
+
+/// Whether the limit is what the host's lines run into.
+bool is_over_limit(const Placed& placed, const Budget& host) {
+  return host.free < Bytes{} && host.usable && host.usable->bytes == placed.site.memory_limit;
+}
+
+Bytes host_need(const Budget& host, HeldEnd end) { return host.total.*end - host.lines.saved.*end; }
+
+void judge_memory_limit(const Placed& placed, const Scenario& scenario, CheckedServer& checked) {
+  const Budget& host = checked.answer->host;
+  if (!is_over_limit(placed, host)) return;
+  Scenario unlimited = scenario;
+  unlimited.job.hardware.ram.reset();
+  if (judge(unlimited).verdict.starts == false) return;
+  const Count nodes = placed.found->resources.nodes;
+  fail_at_start(
+      checked,
+      {placed.found->resources.memory_place,
+       say("the memory limit is {limit}, and the server needs about {needed} of the host's "
+           "memory to start ({evidence})",
+           readable(Bytes{host.usable->bytes.count / nodes}),
+           readable(Bytes{host_need(host, &Figure::bytes).count / nodes}),
+           label_of(host.total.evidence))},
+      checked.verdict.close);
+}
+
+void judge_shared_memory(const Placed& placed, const Scenario& scenario, CheckedServer& checked) {
+  const deployment::Resources& asked = placed.found->resources;
+  if (!asked.shared_memory) return;
+  const Allocation allocation = scenario.engine->allocate(scenario.job);
+  const Place& place = asked.shared_memory_place;
+  if (*asked.shared_memory < allocation.shared_memory) {
+    if (checked.verdict.starts == false) return;
+    fail_at_start(checked, {place, say("/dev/shm has {size}, and {engine} does not start with less "
+                                       "than {needed} there",
+                                       readable(*asked.shared_memory), scenario.engine->title,
+                                       readable(allocation.shared_memory))});
+    const std::string enough =
+        readable(kGiB * (ceil_div(allocation.shared_memory.count, kGiB.count) + 1));
+    checked.fixes.push_back(
+        {{.summary = say("{size} of shared memory", enough)},
+         {{place, say("the shared memory of {size}", readable(*asked.shared_memory)), enough}}});
+    return;
+  }
+  const auto is_used = [](const Lines& lines) { return lines.weights.bytes > Bytes{}; };
+  const bool has_processes = scenario.engine->uses_torch && !scenario.engine->runs_in_process;
+  if (has_processes && std::ranges::count_if(allocation.devices, is_used) > 1 &&
+      *asked.shared_memory <= kDefaultSharedMemory) {
+    checked.warnings.push_back(
+        {place, say("/dev/shm has only {size}, and processes on several cards often run out of it; "
+                    "give the container 1 GiB or more of shared memory",
+                    readable(*asked.shared_memory))});
+  }
+}
+
+bool misses(const Targets& targets, double decode, double first_token) {
+  return decode < targets.min_speed.value_or(0) ||
+         (targets.max_first_token && first_token > *targets.max_first_token);
+}
+
+void judge_targets(const Placed& placed, Scenario scenario, CheckedServer& checked) {
+  const Targets& targets = placed.targets;
+  // One option speaks for all the servers of a file, and one that embeds has no answers.
+  if (!targets.any() || scenario.job.model->purpose != Purpose::Generation) return;
+  deploy::check_targets(targets, *scenario.job.model);
+  if (checked.verdict.fits != true) return;
+  if (!checked.answer->speed) {
+    leave_untold(checked,
+                 {checked.place, say("its speed is not known, so no target can be checked")});
+    return;
+  }
+  const Speed speed = *checked.answer->speed;
+  if (!scenario.job.load) {
+    scenario.job.load = uniform(1, speed.input + speed.output);
+    scenario.job.load->output = speed.output;
+  }
+  const Candidate tested =
+      deploy::held_to(targets, {.any_spill = true}, candidate_of([&] { return scenario; }));
+  if (tested.verdict.fits == false) {
+    const bool by_estimate = misses(targets, speed.decode.value, speed.first_token.value);
+    rule_out(checked, {checked.place, tested.verdict.reason},
+             by_estimate && !misses(targets, speed.decode.high, speed.first_token.low));
+    checked.remarks.push_back(
+        {{}, say("kvgauge fit with the same file and targets gives the cards that meet them")});
+  } else if (misses(targets, speed.decode.low, speed.first_token.high)) {
+    mark_close(checked);
+  }
+}
+
+/// Without a memory to judge against, only a no stands.
+void require_hardware(const Placed& placed, CheckedServer& checked) {
+  const Site& site = placed.site;
+  const Answer& answer = *checked.answer;
+  const bool lacks_cards = placed.subject.hardware.cards.empty() && !answer.devices.empty();
+  if (site.shortage) {
+    fail_at_start(checked, *site.shortage);
+  } else if (checked.verdict.fits == false) {
+    return;
+  } else if (site.obstacle) {
+    leave_untold(checked, *site.obstacle);
+  } else if (lacks_cards) {
+    leave_untold(checked,
+                 {checked.place, say("{engine} is sized on cards, and this server is given "
+                                     "none; name them with --gpu",
+                                     answer.engine.title)});
+  } else if (!checked.verdict.cannot_tell && !(checked.verdict.fits && checked.verdict.starts)) {
+    leave_untold(checked, {checked.place, say("there is no memory to judge against")});
+  }
+}
+
+FileFix higher_limit(const Placed& placed, const Budget& host) {
+  const deployment::Resources& asked = placed.found->resources;
+  const std::string enough =
+      readable(kGiB * ceil_div(host_need(host, &Figure::high).count / asked.nodes, kGiB.count));
+  return {{.summary = say("a memory limit of {size}", enough)},
+          {{asked.memory_place,
+            say("the memory limit of {size}", readable(asked.memory_limit.value_or(Bytes{}))),
+            enough}}};
+}
+
+}  // namespace
+
+Held& Held::operator+=(const Held& more) {
+  for (const auto& [name, figure] : more.cards) cards[name] += figure;
+  host += more.host;
+  return *this;
+}
+
+Held& Held::operator-=(const Held& part) {
+  const auto take = [](Figure& whole, const Figure& some) {
+    for (const HeldEnd end : {&Figure::bytes, &Figure::low, &Figure::high}) whole.*end -= some.*end;
+  };
+  for (const auto& [name, figure] : part.cards) take(cards[name], figure);
+  take(host, part.host);
+  return *this;
+}
+
+Bytes Held::on_cards() const {
+  Bytes all;
+  for (const auto& card : cards) all += card.second.bytes;
+  return all;
+}
+
+Held held_by(const Placed& placed, const CheckedServer& checked) {
+  Held held;
+  if (!checked.answer || checked.verdict.starts == false) return held;
+  const Answer& answer = *checked.answer;
+  Lines host = answer.host.lines;
+  host.saved = {};
+  held.host = total(host);
+  for (std::size_t i = 0; i < std::min(placed.cards.size(), answer.devices.size()); ++i) {
+    if (placed.cards[i].empty() || answer.devices[i].total.bytes == Bytes{}) continue;
+    held.cards[placed.cards[i]] = answer.devices[i].total;
+    // On unified memory, what the host holds is not free on the card either.
+    if (placed.subject.hardware.cards[i].shared) held.cards[placed.cards[i]] += held.host;
+  }
+  return held;
+}
+
+CheckedServer judged(const Placed& placed, const Held& others) {
+  CheckedServer checked{.place = placed.found->place, .cause = placed.found->place};
+  try {
+    const Scenario scenario = scenario_beside(placed, others);
+    checked.answer = answer_allowing_offload(scenario);
+    Answer& answer = *checked.answer;
+    answer.notes.insert(answer.notes.end(), placed.notes.begin(), placed.notes.end());
+    set_verdict(checked, answer.verdict, place_named_in(answer.verdict.reason, *placed.found));
+    if (const std::optional<bool> fits = checked.verdict.fits;
+        fits && others.host.bytes > Bytes{}) {
+      const HeldEnd against = *fits ? &Figure::high : &Figure::low;
+      const auto at_end = [&] { return scenario_beside(placed, others, against); };
+      if (candidate_of(at_end).verdict.fits != fits) mark_close(checked);
+    }
+    judge_memory_limit(placed, scenario, checked);
+    judge_shared_memory(placed, scenario, checked);
+    require_hardware(placed, checked);
+    judge_targets(placed, scenario, checked);
+  } catch (const InputError& error) {
+    if (checked.answer) {
+      leave_untold(checked, {checked.place, error.what()});
+      checked.trouble = Trouble::Input;
+    } else if (placed.site.shortage) {
+      fail_at_start(checked, *placed.site.shortage);
+    } else {
+      take_refusal(placed, error.what(), checked);
+    }
+  }
+  if (placed.site.warning) checked.warnings.push_back(*placed.site.warning);
+  return checked;
+}
+
+void add_fixes(const Placed& placed, const Held& others, CheckedServer& checked) {
+  const bool is_fine = checked.verdict.fits == true && checked.verdict.spill.empty();
+  if (!checked.answer || is_fine || checked.verdict.cannot_tell || placed.site.shortage) return;
+  Answer& answer = *checked.answer;
+  const auto [subject, question] = crowded(placed, others, &Figure::bytes);
+  const Scenario scenario = scenario_of(subject, question);
+  if (is_over_limit(placed, answer.host)) {
+    Placed roomier = placed;
+    roomier.site.memory_limit = host_need(answer.host, &Figure::high);
+    if (judged(roomier, others).verdict.fits == true) {
+      checked.fixes.push_back(higher_limit(placed, answer.host));
+    }
+  }
+  const bool is_crowded = others.on_cards() > Bytes{};
+  answer.fixes = fixes_for(scenario, subject, judge(scenario).verdict);
+  std::erase_if(answer.fixes, [&](const Fix& fix) {
+    // Other cards would come without what the other servers hold on them.
+    return (is_crowded && fix.cost == Fix::Cost::Hardware) ||
+           (fix.speed && fix.speed->generates &&
+            misses(placed.targets, fix.speed->decode.value, fix.speed->first_token.value));
+  });
+  for (const Fix& fix : answer.fixes) {
+    checked.fixes.push_back(file_fix_of(fix, answer, *placed.found, placed.site));
+  }
+}
+
+void rule_out(CheckedServer& checked, const Remark& reason, bool close) {
+  Verdict verdict = checked.verdict;
+  verdict.fits = false;
+  verdict.cannot_tell = false;
+  verdict.close = close;
+  verdict.reason = reason.text;
+  set_verdict(checked, std::move(verdict), reason.place);
+}
+
+void leave_untold(CheckedServer& checked, const Remark& reason) {
+  set_verdict(checked,
+              {.reason = reason.text, .uncounted = checked.verdict.uncounted, .cannot_tell = true},
+              reason.place);
+}
+
+int severity_of(const Verdict& verdict) {
+  if (verdict.fits == false) return verdict.close ? 4 : 5;
+  if (verdict.cannot_tell) return 3;
+  if (!verdict.spill.empty() && !verdict.spill_chosen) return 2;
+  return verdict.close ? 1 : 0;
+}
+
+}  // namespace kvgauge::checking
