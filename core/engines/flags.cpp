@@ -55,8 +55,10 @@ Spelling look_up(const Grammar& grammar, std::string typed) {
       longer.push_back(spelling);
     }
   };
+  // A search that starts with a dash would stop at every name of a long row.
+  const std::string stem = typed.substr(std::min(typed.find_first_not_of('-'), typed.size()));
   for (const Flag& flag : grammar.flags) {
-    if (contains(flag.names, typed)) for_each_spelling({&flag, 1}, compare);
+    if (contains(flag.names, stem)) for_each_spelling({&flag, 1}, compare);
   }
   return whole.flag == nullptr && longer.size() == 1 ? longer.front() : whole;
 }

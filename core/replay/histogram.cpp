@@ -23,12 +23,19 @@ Count first_in(std::size_t bin) {
 
 }  // namespace
 
-void Histogram::add(Count value, double weight) {
-  const std::size_t bin = bin_of(value);
-  if (bin >= bins_.size()) bins_.resize(bin + 1);
+Histogram::Bin& Histogram::bin_to_fill(std::size_t bin) {
+  const std::size_t page = bin / kPageBins;
+  if (page >= pages_.size()) pages_.resize(page + 1);
+  if (pages_[page].empty()) pages_[page].resize(kPageBins);
   lowest_ = std::min(lowest_, bin);
-  bins_[bin].weight += weight;
-  bins_[bin].largest = std::max(bins_[bin].largest, value);
+  return pages_[page][bin % kPageBins];
+}
+
+void Histogram::add(Count value, double weight) {
+  Bin& bin = bin_to_fill(bin_of(value));
+  bin.weight += weight;
+  bin.largest = std::max(bin.largest, value);
+  largest_ = std::max(largest_, value);
   total_ += weight;
 }
 
@@ -40,10 +47,12 @@ void Histogram::add_range(Count low, Count high, double weight) {
   const Count second = first_in(first + 1);
   add(high, density * static_cast<double>(high - first_in(last) + 1));
   add(second - 1, density * static_cast<double>(second - low));
-  bins_[first + 1].density_change += density;
-  bins_[first + 1].ranges_change += 1;
-  bins_[last].density_change -= density;
-  bins_[last].ranges_change -= 1;
+  Bin& start = bin_to_fill(first + 1);
+  start.density_change += density;
+  start.ranges_change += 1;
+  Bin& end = bin_to_fill(last);
+  end.density_change -= density;
+  end.ranges_change -= 1;
   total_ += density * static_cast<double>(first_in(last) - second);
 }
 
@@ -52,19 +61,23 @@ Count Histogram::percentile(double share) const {
   double missing = total_ * (share - 1e-9);
   double density = 0;
   Count ranges = 0;
-  for (std::size_t bin = lowest_; bin + 1 < bins_.size(); ++bin) {
-    ranges += bins_[bin].ranges_change;
-    density = ranges > 0 ? density + bins_[bin].density_change : 0;
-    const Count next = first_in(bin + 1);
-    missing -= bins_[bin].weight + density * static_cast<double>(next - first_in(bin));
-    if (missing < 0) return ranges > 0 ? next - 1 : bins_[bin].largest;
+  const std::size_t last = bin_of(largest_);
+  for (std::size_t index = lowest_; index < last; ++index) {
+    const std::vector<Bin>& page = pages_[index / kPageBins];
+    if (page.empty() && ranges == 0) continue;
+    const Bin bin = page.empty() ? Bin{} : page[index % kPageBins];
+    ranges += bin.ranges_change;
+    density = ranges > 0 ? density + bin.density_change : 0;
+    const Count next = first_in(index + 1);
+    missing -= bin.weight + density * static_cast<double>(next - first_in(index));
+    if (missing < 0) return ranges > 0 ? next - 1 : bin.largest;
   }
-  return bins_.back().largest;
+  return largest_;
 }
 
 Spread<Count> Histogram::spread() const {
-  if (bins_.empty()) return {};
-  return {percentile(0.5), percentile(0.95), percentile(0.99), bins_.back().largest};
+  if (empty()) return {};
+  return {percentile(0.5), percentile(0.95), percentile(0.99), largest_};
 }
 
 }  // namespace kvgauge::replaying

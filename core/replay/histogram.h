@@ -17,7 +17,7 @@ class Histogram {
   void add_range(Count low, Count high, double weight);
 
   Spread<Count> spread() const;
-  bool empty() const { return bins_.empty(); }
+  bool empty() const { return pages_.empty(); }
   /// Only where it is not empty.
   Count percentile(double share) const;
 
@@ -30,8 +30,15 @@ class Histogram {
     Count ranges_change = 0;
   };
 
-  std::vector<Bin> bins_;
+  static constexpr std::size_t kPageBins = 32;
+
+  /// Makes the bin's page if there is none.
+  Bin& bin_to_fill(std::size_t bin);
+
+  /// A page stays empty until a bin of it is filled: a short replay fills a few of some 20,000.
+  std::vector<std::vector<Bin>> pages_;
   std::size_t lowest_ = SIZE_MAX;  ///< The first bin that holds anything.
+  Count largest_ = 0;
   double total_ = 0;
 };
 

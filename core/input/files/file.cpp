@@ -25,10 +25,10 @@ void File::fill(Count count) {
   buffer_.erase(0, buffer_.size() - unread);
   buffer_end_ = position_ + unread;
   while (buffer_end_ - position_ < count) {
-    const std::string more = fetch_(buffer_end_, count - (buffer_end_ - position_));
+    std::string more = fetch_(buffer_end_, count - (buffer_end_ - position_));
     if (more.empty()) return;
-    buffer_ += more;
     buffer_end_ += std::ssize(more);
+    buffer_ = buffer_.empty() ? std::move(more) : std::move(buffer_) + more;
   }
 }
 
