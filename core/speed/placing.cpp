@@ -128,12 +128,17 @@ class Placer {
     const double score_bytes = execution_.flash_attention ? 0 : kBytesPerScore;
     for (const Attending& layers : work.attending) {
       const double bytes = shares.cache * layers.bytes;
+      // A CPU takes the query heads in turn, and the first of those that share a KV head waits for
+      // its values about as long again as it computes.
+      const double first_heads =
+          device.device_class == kHostClass ? 2 * layers.bytes * 8 / execution_.cache_bits : 0;
+      const double single = shares.cache * (layers.single_operations + first_heads);
       part.lookbacks.push_back(
           {.reach = layers.reach,
            .read = bytes / device.bandwidth,
            .copy = copied ? bytes / (device.bus * fitted::kBusReached) : 0,
-           .single = shares.cache * layers.single_operations / half,
-           .single_on_shaders = shares.cache * layers.single_operations / device.shaders,
+           .single = single / half,
+           .single_on_shaders = single / device.shaders,
            .prompt = shares.cache * layers.prompt_operations / half,
            .scores = shares.cache * layers.scores * score_bytes / device.bandwidth});
     }

@@ -127,12 +127,19 @@ def estimate(program: Path, folder: Path, case: Case, measured: str | None) -> A
     return json.loads(done.stdout)["speed"]
 
 
-def print_errors(program: Path, folder: Path, seen: dict[Case, dict[str, float]]) -> None:
+def print_errors(program: Path, folder: Path, seen: dict[Case, list[dict[str, float]]]) -> None:
     print("Estimate over observed, less 1, in percent: answer / first token / throughput")
-    print(f"| Case | Waited for a core | Observed | {' | '.join(CORRECTIONS)} |\n{'|---' * 6}|")
+    columns = ["Case", "Waited for a core", "Passes differ by", "Observed", *CORRECTIONS]
+    print(f"| {' | '.join(columns)} |\n{'|---' * len(columns)}|")
     scores: dict[str, list[tuple[float, bool]]] = {name: [] for name in CORRECTIONS}
-    for case, observed in seen.items():
-        cells = [f"{observed['waited']:.0%}", " / ".join(f"{observed[key]:.3g}" for key in FIGURES)]
+    for case, passes in seen.items():
+        timed = {key: [one[key] for one in passes] for key in passes[0]}
+        observed = {key: statistics.median(values) for key, values in timed.items()}
+        cells = [
+            f"{observed['waited']:.0%}",
+            f"{max(max(timed[key]) / min(timed[key]) for key in FIGURES) - 1:.0%}",
+            " / ".join(f"{observed[key]:.3g}" for key in FIGURES),
+        ]
         for name, measured in CORRECTIONS.items():
             speed = estimate(program, folder, case, measured)
             errors = [100 * (speed[key]["value"] / observed[key] - 1) for key in FIGURES]
@@ -156,6 +163,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0, help="draws the other models and loads")
     parser.add_argument("--formats", default="Q4_K,Q4_K,Q4_K,Q4_K,Q8_0,Q4_0,Q6_K")
     parser.add_argument("--scale", type=int, default=1, help="multiplies the layers of each model")
+    parser.add_argument("--passes", type=int, default=3, help="each case is the median of these")
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--only", choices=["write", "observe", "score"], help="one of the steps")
     options = parser.parse_args()
@@ -170,13 +178,13 @@ def main() -> None:
             write_random_gguf(folder / f"{shape}.gguf", shape)
     if options.only in (None, "observe"):
         measure_machine(program, folder, measured, options.threads)
-        observed = {}
-        for case in cases:
-            observed[str(case)] = observe(case, folder, options.threads)
-            kept.write_text(json.dumps(observed))
+        observed: dict[str, list[dict[str, float]]] = {str(case): [] for case in cases}
+        for case in cases * options.passes:
+            observed[str(case)].append(observe(case, folder, options.threads))
+        kept.write_text(json.dumps(observed))
     if options.only in (None, "score"):
         observed = json.loads(kept.read_text())
-        print_errors(program, folder, {c: observed[str(c)] for c in cases if str(c) in observed})
+        print_errors(program, folder, {case: observed[str(case)] for case in cases})
 
 
 if __name__ == "__main__":
