@@ -45,13 +45,6 @@ Parameter parameter_in(const std::string& text) {
                                                                                  : Parameter{};
 }
 
-std::vector<Piece> value_or_reference(const std::string& text, const Variables& known) {
-  const Parameter parameter = parameter_in(text);
-  const std::optional<std::string> value = value_in(known, parameter.name);
-  if (!value || (value->empty() && parameter.sign.starts_with(':'))) return {{text, true}};
-  return pieces_of(*value);
-}
-
 std::string_view without_quotes(std::string_view text) {
   const bool quoted =
       text.size() > 1 && text.front() == text.back() && contains("\"'", text.substr(0, 1));
@@ -59,6 +52,13 @@ std::string_view without_quotes(std::string_view text) {
 }
 
 }  // namespace
+
+std::vector<Piece> value_or_reference(const std::string& text, const Variables& known) {
+  const Parameter parameter = parameter_in(text);
+  const std::optional<std::string> value = value_in(known, parameter.name);
+  if (!value || (value->empty() && parameter.sign.starts_with(':'))) return {{text, true}};
+  return pieces_of(*value);
+}
 
 std::vector<Piece> take_expansion(std::string_view& rest, const Variables& known) {
   static const RE2 kName(R"(\$(?:(?i:env):)?([A-Za-z_]\w*|[0-9@*!?]))", RE2::Latin1);

@@ -9,6 +9,9 @@
 /// Variables in a pasted text. Their values come from that text alone.
 namespace kvgauge::launch {
 
+/// The value in `known` of what stands between the braces of `${...}`, or else that reference.
+std::vector<Piece> value_or_reference(const std::string& text, const Variables& known);
+
 /// Takes `$NAME`, `${...}` or `$(...)` from the start of `rest`, and gives its value in `known` or
 /// else a reference. Gives a plain dollar for anything else that starts with one.
 std::vector<Piece> take_expansion(std::string_view& rest, const Variables& known);

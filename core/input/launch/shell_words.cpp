@@ -2,17 +2,14 @@
 
 #include "input/launch/shell_words.h"
 
-#include <re2/re2.h>
-
 #include <algorithm>
-#include <cctype>
 #include <optional>
 #include <utility>
 
 #include "base/text.h"
 #include "input/launch/expansion.h"
+#include "input/launch/shell_lexer.h"
 #include "input/launch/surroundings.h"
-#include "input/launch/typography.h"
 #include "message/message.h"
 #include "model/word_list.h"
 
@@ -48,13 +45,23 @@ class WordSplitter {
  public:
   /// Without `known`, only quotes and blanks are special.
   WordSplitter(std::string_view line, std::optional<Variables> known)
-      : rest_(line), is_shell_(known.has_value()), known_(std::move(known).value_or(Variables{})) {}
+      : lexer_(line, known ? Dialect::Pasted : Dialect::Quoted),
+        is_shell_(known.has_value()),
+        known_(std::move(known).value_or(Variables{})) {}
 
   std::vector<Step> steps() && {
-    step_indent_ = rest_.find_first_not_of(" \t");
-    while (!rest_.empty()) {
-      if (skip_aside() || read_placeholder() || (is_shell_ && read_operator())) continue;
-      read_sign();
+    step_indent_ = lexer_.rest().find_first_not_of(" \t");
+    for (Token token = lexer_.next(true); token.kind != Token::Kind::End;
+         token = lexer_.next(words_.empty())) {
+      if (token.kind == Token::Kind::LineEnd) {
+        read_line_end();
+      } else if (token.kind == Token::Kind::Operator) {
+        end_step(std::move(token.sign));
+      } else if (token.kind == Token::Kind::Redirection) {
+        words_.push_back(std::move(token.sign));
+      } else {
+        read_word(token.parts);
+      }
     }
     end_step("");
     return std::move(steps_);
@@ -62,17 +69,15 @@ class WordSplitter {
 
  private:
   void add(std::string_view text) {
-    if (!std::exchange(in_word_, true) || pieces_.back().is_reference) pieces_.emplace_back();
+    if (pieces_.empty() || pieces_.back().is_reference) pieces_.emplace_back();
     pieces_.back().text += text;
   }
 
   void end_word() {
-    if (!std::exchange(in_word_, false)) return;
-    words_.push_back(word_from(std::exchange(pieces_, {})));
+    if (!pieces_.empty()) words_.push_back(word_from(std::exchange(pieces_, {})));
   }
 
   void end_step(std::string then) {
-    end_word();
     if (is_shell_) normalise(words_);
     if (words_.empty()) return;
     steps_.push_back({std::exchange(words_, {}), std::move(then)});
@@ -85,136 +90,35 @@ class WordSplitter {
     }
   }
 
-  std::string_view take(std::size_t count) {
-    const std::string_view taken = rest_.substr(0, count);
-    rest_.remove_prefix(taken.size());
-    return taken;
-  }
-
-  /// Takes what `pattern` matches at the start, and gives its one group.
-  std::optional<std::string> take_match(const RE2& pattern) {
-    re2::StringPiece after(rest_.data(), rest_.size());
-    std::string group;
-    if (!RE2::Consume(&after, pattern, &group)) return std::nullopt;
-    take(rest_.size() - after.size());
-    return group;
-  }
-
-  /// The next character as it was typed, or none for one that shows as nothing.
-  std::string_view take_typed() {
-    for (const Typographic& sign : kTypography) {
-      if (!rest_.starts_with(sign.shown)) continue;
-      take(sign.shown.size());
-      return sign.typed;
-    }
-    return take(1);
-  }
-
-  /// A comment, a Markdown fence, a prompt, or the mark with which sh, PowerShell or cmd continue
-  /// a line.
-  bool skip_aside() {
-    static const RE2 kPrompt(R"(((?:\$|>|PS>|&|command:(?:[ \t]+[>|]-?)?)\s+|(?i:\$env:)))",
-                             RE2::Latin1);
-    static const RE2 kContinuation(R"(([\\`^](?:[ \t\r]*\n|[ \t\r]|$)))", RE2::Latin1);
-    if (in_word_) return false;
-    if (rest_.starts_with('#') || rest_.starts_with("```")) {
-      take(rest_.find('\n'));
-      return true;
-    }
-    if (is_shell_ && words_.empty()) {
-      // A notebook runs a line that starts with "!".
-      if (rest_.starts_with('!') && !rest_.starts_with("! ")) return !take(1).empty();
-      if (take_match(kPrompt)) return true;
-    }
-    return contains("\\`^", rest_.substr(0, 1)) && take_match(kContinuation);
-  }
-
-  /// `<a GGUF of org/name>` is one word, also where it lost its quotes.
-  bool read_placeholder() {
-    static const RE2 kPlaceholder(R"((<[A-Za-z][^<>\n]{0,500}[^<>\s]>))", RE2::Latin1);
-    if (!rest_.starts_with('<') || (in_word_ && !pieces_.back().text.ends_with('='))) return false;
-    const std::string_view before = rest_;
-    const std::optional<std::string> placeholder = take_match(kPlaceholder);
-    if (placeholder && (rest_.empty() || contains(" \t\r\n;/", rest_.substr(0, 1)))) {
-      add(*placeholder);
-      return true;
-    }
-    rest_ = before;
-    return false;
-  }
-
-  /// People leave `|`, `&` and `;` unquoted in patterns, addresses and a Windows PATH, so inside a
-  /// word these are text.
-  bool read_operator() {
-    static const RE2 kRedirection(R"((2>&1|1?>&2|>&|[12&]?>>?|\*>|<))", RE2::Latin1);
-    static const RE2 kSetting(R"((?i)^;(\$env:|export |set |[a-z_]\w*=))", RE2::Latin1);
-    if (!contains("<>12&*|;", rest_.substr(0, 1))) return false;
-    if (!in_word_) {
-      if (rest_.starts_with("<<")) {
-        refuse("the command has a here-document (<<), which is not read; put its text in a file");
-      }
-      if (std::optional<std::string> redirection = take_match(kRedirection)) {
-        words_.push_back(std::move(*redirection));
-        return true;
-      }
-    }
-    const std::string_view sign = rest_.substr(0, is_separator(rest_.substr(0, 2)) ? 2 : 1);
-    if (!is_separator(sign)) return false;
-    const bool ends_word = rest_.size() == sign.size() || sign == "&&" ||
-                           contains(kShellBlanks, rest_.substr(sign.size(), 1));
-    if (in_word_ && !ends_word &&
-        (pieces_.front().text.starts_with('-') || !RE2::PartialMatch(rest_, kSetting))) {
-      return false;
-    }
-    end_step(std::string(take(sign.size())));
-    return true;
-  }
-
   /// A line goes on without a backslash where the next is indented, or starts as no program does.
   void read_line_end() {
-    end_word();
-    const std::size_t indent = std::min(rest_.find_first_not_of(" \t\r"), rest_.size());
-    const std::string_view next = rest_.substr(indent, 1);
+    const std::string_view rest = lexer_.rest();
+    const std::size_t indent = std::min(rest.find_first_not_of(" \t\r"), rest.size());
+    const std::string_view next = rest.substr(indent, 1);
     if (next.empty() || next == "\n" || next == "#") return;
     const bool opens_block = !words_.empty() && has_word("do then else {", words_.back());
     if (opens_block) step_indent_ = indent;
     const bool goes_on = opens_block || indent > step_indent_ || contains("-{0123456789", next) ||
-                         rest_.substr(indent).starts_with("\u2011");
+                         rest.substr(indent).starts_with("\u2011");
     if (goes_on && !words_.empty()) return;
     end_step(";");
     step_indent_ = indent;
   }
 
-  void read_sign() {
-    if (is_shell_ && rest_.starts_with('$')) return read_expansion(false);
-    if (is_shell_ && rest_.starts_with("`pwd`")) {
-      take(std::string_view("`pwd`").size());
-      add("");
-      pieces_.push_back({"PWD", true});
-      return;
+  void read_word(const std::vector<WordPart>& parts) {
+    for (const WordPart& part : parts) {
+      if (part.kind == WordPart::Kind::Text || part.quoted) add("");
+      part.kind == WordPart::Kind::Text ? add(part.text) : read_expansion(part);
     }
-    const bool straight = rest_.starts_with('"') || rest_.starts_with('\'');
-    const std::string_view sign = take_typed();
-    if (sign.empty()) return;
-    if (sign == "\"" || sign == "'") {
-      read_quoted(sign, straight);
-    } else if (sign == "\\" && !rest_.empty()) {
-      read_escaped();
-    } else if (sign == "\n" && is_shell_) {
-      read_line_end();
-    } else if (contains(kShellBlanks, sign)) {
-      end_word();
-    } else {
-      add(sign);
-    }
+    end_word();
   }
 
   /// Outside quotes and assignments, a value's blanks divide it into words.
-  void read_expansion(bool quoted) {
-    const bool assigns = in_word_ && is_assignment(pieces_.front().text) &&
+  void read_expansion(const WordPart& part) {
+    const bool assigns = !pieces_.empty() && is_assignment(pieces_.front().text) &&
                          (words_.empty() || words_.front() == "export" ||
                           std::ranges::all_of(words_, is_assignment));
-    for (Piece& piece : take_expansion(rest_, known_)) {
+    for (Piece& piece : value_or_reference(part.text, known_)) {
       expanded_ += piece.text.size() + 1;
       if (expanded_ > kMostExpanded) refuse("the command's variables make it too long");
       if (piece.is_reference) {
@@ -224,52 +128,17 @@ class WordSplitter {
       }
       for (const char& c : piece.text) {
         const std::string_view sign(&c, 1);
-        quoted || assigns || !contains(kShellBlanks, sign) ? add(sign) : end_word();
+        part.quoted || assigns || !contains(kShellBlanks, sign) ? add(sign) : end_word();
       }
     }
   }
 
-  void read_escaped() {
-    if (in_word_ && contains(pieces_.back().text, "\\") && rest_.starts_with(' ')) {
-      add("\\");  // It ends a Windows folder.
-      return;
-    }
-    if (rest_.starts_with("\r\n")) take(1);
-    const std::string_view next = take(1);
-    if (next == "\n") return;
-    // A letter needs no escape, so this is a Windows path.
-    if (std::isalnum(static_cast<unsigned char>(next.front())) != 0) add("\\");
-    add(next);
-  }
-
-  /// Between straight quotes, every character is meant as it stands.
-  void read_quoted(std::string_view quote, bool straight) {
-    add("");
-    while (!rest_.empty()) {
-      if (quote == "\"" && is_shell_ && rest_.starts_with('$')) {
-        read_expansion(true);
-        continue;
-      }
-      std::string_view sign = straight ? take(1) : take_typed();
-      if (sign == quote) return;
-      if (quote == "\"" && sign == "\\" && rest_.starts_with("\r\n")) take(1);
-      if (quote == "\"" && sign == "\\" && !rest_.empty() &&
-          contains("\"\\$`\n", rest_.substr(0, 1))) {
-        sign = take(1);
-        if (sign == "\n") continue;
-      }
-      add(sign);
-    }
-    refuse("the command has an opening {quote} and no closing one", quote);
-  }
-
-  std::string_view rest_;
+  ShellLexer lexer_;
   bool is_shell_;
   Variables known_;
   std::vector<Step> steps_;
   Words words_;
   std::vector<Piece> pieces_;
-  bool in_word_ = false;
   std::size_t step_indent_ = 0;
   std::size_t expanded_ = 0;
 };
