@@ -23,6 +23,19 @@
 namespace kvgauge {
 namespace {
 
+launch::FlagUse use_of_flag(const Engine& engine, std::string_view typed) {
+  std::string name(typed.substr(0, typed.find('=')));
+  std::ranges::replace(name, '_', '-');
+  const std::string negated = "!" + name;
+  for (const Flag& flag : engine.flags()) {
+    if (!contains(flag.names, name)) continue;
+    if (!has_word(flag.names, name) && !has_word(flag.names, negated)) continue;
+    return flag.effect == Flag::Effect::Harmless ? launch::FlagUse::Harmless
+                                                 : launch::FlagUse::Memory;
+  }
+  return launch::FlagUse::Unknown;
+}
+
 bool variable_matters(const Engine& engine, const std::string& name) {
   static const RE2 kHarmless(
       R"(KEY|TOKEN$|HOST|PORT$|_IP$|LOG|DEBUG|ORIGINS|KEEP_ALIVE|TIMEOUT|_MODELS$|CACHE$|ROOT$|DIR$)");
@@ -136,7 +149,9 @@ std::span<const launch::Server> all_servers() {
     std::vector<launch::Server> servers;
     for (const Engine* engine : all_engines()) {
       if (engine->recognises == nullptr) continue;
-      servers.push_back({engine->recognises, engine->is_client, engine->images});
+      const auto use = [engine](std::string_view flag) { return use_of_flag(*engine, flag); };
+      servers.push_back({engine->recognises, engine->is_client, engine->images, use,
+                         engine->model_asked_for, engine->router});
     }
     return servers;
   }();

@@ -21,6 +21,9 @@ struct Conditions;
 struct Flag;
 struct ReleaseRule;
 enum class Use;
+namespace launch {
+struct Router;
+}
 namespace load_test {
 struct Server;
 }
@@ -140,6 +143,9 @@ struct Engine {
   bool (*recognises)(const Command& command) = nullptr;
   /// Whether that program only talks to its server. Null where none does.
   bool (*is_client)(const Command& command) = nullptr;
+  /// As in launch::Server.
+  std::string (*model_asked_for)(const Command& client) = nullptr;
+  const launch::Router* router = nullptr;
   std::span<const launch::Image> images;
   std::span<const Flag> (*flags)() = nullptr;
   /// The flags of a command as they were typed, without those of any file that it names.

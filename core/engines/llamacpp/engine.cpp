@@ -5,6 +5,7 @@
 #include "engines/llamacpp/flag_table.h"
 #include "engines/llamacpp/read_flags.h"
 #include "engines/llamacpp/releases.h"
+#include "engines/llamacpp/router.h"
 
 namespace kvgauge::llamacpp {
 namespace {
@@ -52,6 +53,7 @@ const Engine& engine() {
       .levers = levers_of,
       .rules_between = rules_between,
       .recognises = [](const Command& command) { return program_in(command) != Program::None; },
+      .router = &kRouter,
       .images = kImages,
       .flags = flag_table,
       .typed_flags = [](const Command& command) { return flags_of(command); },

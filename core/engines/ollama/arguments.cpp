@@ -59,6 +59,12 @@ bool is_client(const Command& command) {
   return command.words.size() < 2 || !has_word("serve start", command.words[1]);
 }
 
+std::string model_asked_for(const Command& client) {
+  if (client.words.size() < 3 || !has_word("pull run", client.words[1])) return "";
+  const Flags flags = flags_of(client);
+  return flags.positionals().empty() ? "" : model_named(flags.positionals().front());
+}
+
 std::span<const Flag> flag_table() { return kFlags; }
 
 Verb verb_of(const Command& command) {

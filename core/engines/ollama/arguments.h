@@ -17,8 +17,9 @@ inline constexpr launch::Image kImages[] = {
 
 enum class Verb { Serve, Run, Create };
 
-/// As `Engine::is_client` and `Engine::flags`.
+/// As in `Engine`.
 bool is_client(const Command& command);
+std::string model_asked_for(const Command& client);
 std::span<const Flag> flag_table();
 
 /// Throws InputError for one of Ollama's commands that loads no model.

@@ -39,6 +39,7 @@ const Engine& engine() {
       .rules_between = rules_between,
       .recognises = [](const Command& command) { return program_of(command) == "ollama"; },
       .is_client = is_client,
+      .model_asked_for = model_asked_for,
       .images = kImages,
       .flags = flag_table,
       .typed_flags = flags_of,

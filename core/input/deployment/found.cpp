@@ -1,6 +1,8 @@
 #include "input/deployment/found.h"
 
 #include <algorithm>
+#include <iterator>
+#include <utility>
 
 #include "base/text.h"
 #include "message/message.h"
@@ -12,6 +14,19 @@ std::string where(const Place& place) {
   if (place.file == "-") file = say("standard input");
   if (place.file.empty()) file = say("the pasted text");
   return place.line > 0 ? fmt::format("{}:{}", file, place.line) : file;
+}
+
+void add_found(Found more, Found& found) {
+  for (Together& together : more.together) {
+    for (std::size_t& index : together.servers) index += found.servers.size();
+    found.together.push_back(std::move(together));
+  }
+  std::ranges::move(more.servers, std::back_inserter(found.servers));
+  std::ranges::move(more.remarks, std::back_inserter(found.remarks));
+  if (found.servers.size() > kMostServersInFile) {
+    refuse("{place}: over {most} servers, which is the limit for one file",
+           where(found.servers.back().place), grouped(kMostServersInFile));
+  }
 }
 
 launch::Words texts_of(std::span<const Word> words) {

@@ -190,6 +190,9 @@ struct Format {
 /// "deploy/chat.yaml:12", for the start of a message.
 std::string where(const Place& place);
 
+/// Adds the servers of `more`, with its groups and remarks. Refuses too many servers.
+void add_found(Found more, Found& found);
+
 launch::Words texts_of(std::span<const Word> words);
 
 /// Whether the words start an engine's server, and not a client or another program. Throws

@@ -15,6 +15,11 @@ struct Process {
   /// The program and its arguments, with an image's entry point written out. The place of a shell's
   /// text is that of its first line, and each line feed in it counts as a line of the file.
   std::vector<Word> words;
+  /// Further commands in the same surroundings, each of which ends before the next starts.
+  std::vector<std::vector<Word>> others;
+  /// Commands that run beforehand, to fetch, install or write something. A server among them has
+  /// ended by the time of `words`.
+  std::vector<std::vector<Word>> preparing;
   /// Its environment, each as NAME=value. A value that is not known holds a reference.
   std::vector<Word> variables;
   /// What the references in `words` and `variables` stand for. With one of the kind `Variables`, a
@@ -23,7 +28,8 @@ struct Process {
   /// `docker run OPTIONS IMAGE`, with the image last and without `-e` or `--entrypoint`. Empty for
   /// a process that runs in no container.
   std::vector<Word> container;
-  std::string folder;  ///< In which it starts, as a word. Empty where the file names none.
+  bool keeps_entry = false;  ///< `words` are only the arguments of the image's own entry point.
+  std::string folder;        ///< In which it starts, as a word. Empty where the file names none.
   /// The files that it can run, source or read, by their paths as it sees them. Outside a container
   /// it also sees those beside the file.
   std::vector<SeenFile> files;

@@ -37,6 +37,8 @@ constexpr KnownWrapper kWrappers[] = {
      "--preferred -P --preferred-many -l --localalloc -a --all -b --balancing"},
     {"caffeinate", "", "-t -w", "-d -i -m -s -u -t"},
     {"setsid", "", ""},
+    {"tini dumb-init catatonit", "", "-p -e -r --rewrite"},
+    {"gosu su-exec", "", "", {}, 1},
     {"sudo doas",
      "",
      "-u --user -g --group -D --chdir -p --prompt -C -h --host -R -T",
@@ -47,7 +49,8 @@ constexpr KnownWrapper kWrappers[] = {
      "-A --account -c --cpus-per-task -C --constraint -D --chdir -e --error -G --gpus --gres "
      "--gpus-per-node --gpus-per-task -J --job-name --mem --mem-per-cpu --mem-per-gpu -N --nodes "
      "-n --ntasks --ntasks-per-node -o --output -p --partition -q --qos -t --time -w --nodelist "
-     "-x --exclude --jobid --export --mpi --cpu-bind --reservation"},
+     "-x --exclude --jobid --export --mpi --cpu-bind --reservation -r --relative "
+     "--gpu-bind --cpus-per-gpu --container-image --container-mounts --container-workdir"},
     // These install and run what a project's own files ask for.
     {"uv poetry pdm pipenv hatch pixi", "run",
      "--with --with-requirements -p --python --project --directory --extra --group --env-file "
