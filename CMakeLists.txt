@@ -18,15 +18,11 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-con
 # GCC 12 sees overlapping copies in std::string concatenation where there are none (bug 105651).
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
 
-find_package(PkgConfig REQUIRED)
-find_package(fmt REQUIRED)
-find_package(RapidJSON REQUIRED)
-find_package(tomlplusplus REQUIRED) # Only its headers are used.
-find_package(yaml-cpp REQUIRED)
-find_package(ZLIB REQUIRED)
-find_library(csv_library csv REQUIRED)
-pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
-
+if(EMSCRIPTEN)
+  include(cmake/WasmLibraries.cmake)
+else()
+  include(cmake/Libraries.cmake)
+endif()
 include(cmake/Embed.cmake)
 include(cmake/Layers.cmake)
 
@@ -43,7 +39,10 @@ if(KVGAUGE_TESTS)
   enable_testing()
   include(cmake/CoreTest.cmake)
 endif()
-if(KVGAUGE_CORE_ONLY)
+if(EMSCRIPTEN)
+  include(cmake/Wasm.cmake)
+endif()
+if(KVGAUGE_CORE_ONLY OR EMSCRIPTEN)
   return()
 endif()
 
@@ -68,7 +67,7 @@ target_link_libraries(kvgauge PRIVATE PkgConfig::re2 yaml-cpp ${csv_library} ZLI
 target_compile_features(kvgauge PUBLIC cxx_std_20)
 include(cmake/Tokens.cmake)
 
-add_layer(fronts BELOW verify EXCEPT "/python/|/main.cpp$|/http_module.cpp$")
+add_layer(fronts BELOW verify EXCEPT "/fronts/(python|wasm)/|/main.cpp$|/http_module.cpp$")
 target_link_libraries(kvgauge_fronts PRIVATE CLI11::CLI11)
 add_library(kvgauge_cli STATIC $<TARGET_OBJECTS:kvgauge_fronts>)
 target_include_directories(kvgauge_cli INTERFACE

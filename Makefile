@@ -1,6 +1,6 @@
 # The README's commands. The build itself is CMake's: see CMakePresets.json.
 
-.PHONY: build run check test install deb clean
+.PHONY: build run check test install deb page npm clean
 
 PREFIX ?= /usr/local
 
@@ -22,6 +22,7 @@ check:
 test:
 	scripts/setup tests
 	$(MAKE) check CMAKE_OPTIONS="-DKVGAUGE_PYTHON=ON $(CMAKE_OPTIONS)"
+	if [ -d .wasm ]; then $(MAKE) page npm; fi
 	.venv/bin/pytest -rs tests
 
 install: build
@@ -30,5 +31,10 @@ install: build
 deb: build
 	cpack --config build/CPackConfig.cmake -B dist
 
+page npm:
+	scripts/setup wasm
+	cmake --preset wasm $(CMAKE_OPTIONS)
+	cmake --build --preset wasm --target kvgauge_$@
+
 clean:
-	rm -rf build build-dev build-sanitize build-cargo dist
+	rm -rf build build-wasm build-dev build-sanitize build-cargo dist

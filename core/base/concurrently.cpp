@@ -17,14 +17,18 @@ void for_each_concurrently(std::size_t count, std::int64_t at_once,
                            const std::function<void(std::size_t)>& task) {
   std::vector<std::exception_ptr> errors(count);
   std::atomic<std::size_t> next = 0;
+  std::atomic<std::size_t> end = count;
+  std::atomic<std::size_t> unstarted = 0;
   const auto work = [&, language = current_language()] {
     const InLanguage callers(language);
-    for (std::size_t index = next++; index < count; index = next++) {
+    for (std::size_t index = next++; index < end; index = next++) {
       try {
         task(index);
       } catch (...) {
         errors[index] = std::current_exception();
-        next = count;
+        // Those that the missing threads would have begun still run. Under WebAssembly, that is
+        // how one pass asks for several files of the hub.
+        end = std::min(end.load(), index + 1 + unstarted);
       }
     }
   };
@@ -35,6 +39,7 @@ void for_each_concurrently(std::size_t count, std::int64_t at_once,
         others.emplace_back(work);
     } catch (const std::system_error&) {
       // Under a limit on threads or memory, those that did start share the work.
+      unstarted = at_once - 1 - others.size();
     }
     work();
   }
@@ -44,8 +49,10 @@ void for_each_concurrently(std::size_t count, std::int64_t at_once,
 }
 
 std::int64_t usable_cores() {
+#ifdef __linux__
   cpu_set_t allowed;
   if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
+#endif
   return std::max(1U, std::thread::hardware_concurrency());
 }
 

@@ -12,14 +12,30 @@
 
 #include "message/message.h"
 
+// Emscripten's libc++ has no from_chars for reals. This is the library that libstdc++'s calls.
+#ifndef __cpp_lib_to_chars
+#include <fast_float/fast_float.h>
+#endif
+
 namespace kvgauge {
 namespace {
+
+template <typename Number>
+auto read_number(const char* start, const char* end, Number& number) {
+  return std::from_chars(start, end, number);
+}
+
+#ifndef __cpp_lib_to_chars
+auto read_number(const char* start, const char* end, double& number) {
+  return fast_float::from_chars(start, end, number);
+}
+#endif
 
 template <typename Number>
 std::optional<Number> to_number(std::string_view text) {
   Number number{};
   const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, number);
+  const auto [stop, error] = read_number(text.data(), end, number);
   if (error != std::errc{} || stop != end) return std::nullopt;
   return number;
 }

@@ -71,7 +71,7 @@ Load share_of(const Scenario& scenario, Count replicas) {
     return with_requests(scenario.question, load, ceil_div(requests_in(load), replicas));
   }
   std::vector<Sequences> all = std::exchange(load.groups, {});
-  std::ranges::sort(all, std::greater(), &Sequences::length);
+  std::ranges::stable_sort(all, std::greater(), &Sequences::length);
   for (Count i = 0; i < std::ssize(all); i += replicas) load.groups.push_back(all[i]);
   return load;
 }

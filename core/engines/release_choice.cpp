@@ -77,8 +77,9 @@ std::vector<ReleaseTrial> release_trials(const Engine& engine, std::string_view 
     last_flags[listed.release] = listed.last_flags;
     if (flags_of_release(parser, listed.release) == nullptr) trials.push_back({listed.release, {}});
   }
-  std::ranges::sort(trials, std::greater{},
-                    [](const ReleaseTrial& trial) { return rank_of_release(trial.release); });
+  std::ranges::stable_sort(trials, std::greater{}, [](const ReleaseTrial& trial) {
+    return rank_of_release(trial.release);
+  });
 
   const std::vector<std::string_view> typed = lacking;
   for (ReleaseTrial& trial : trials) {

@@ -246,7 +246,7 @@ void apply_mix(Weights& weights, const GgufMix& mix, const Model& model) {
   for (Tensor& tensor : weights.tensors) {
     if (is_quantised_by_mixes(tensor)) matrices.push_back(&tensor);
   }
-  std::ranges::sort(matrices, [](const Tensor* a, const Tensor* b) {
+  std::ranges::stable_sort(matrices, [](const Tensor* a, const Tensor* b) {
     return std::tie(a->layer, a->name) < std::tie(b->layer, b->name);
   });
   const auto values = std::ranges::count_if(

@@ -330,4 +330,12 @@ std::string_view action_name(Action action) {
   return kNames.at(static_cast<std::size_t>(action));
 }
 
+Action action_named(std::string_view name) {
+  for (int number = 0; number <= static_cast<int>(Action::Sheet); ++number) {
+    const auto action = static_cast<Action>(number);
+    if (action_name(action) == name) return action;
+  }
+  refuse("{word}: no such command{hint}", name, "");
+}
+
 }  // namespace kvgauge::asking

@@ -73,6 +73,7 @@ const Option* find_question_option(std::string_view name);
 
 /// "size".
 std::string_view action_name(Action action);
+Action action_named(std::string_view name);
 
 // Reading values. Each function throws InputError.
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/text.h"
 #include "engines/command.h"
 #include "kvgauge/language.h"
 #include "model/figure.h"
@@ -159,9 +160,13 @@ Json json_of(const Pool& pool) {
 }
 
 Json json_of(const SpeedFigure& figure) {
-  return Object{{"value", figure.value},
-                {"low", figure.low},
-                {"high", figure.high},
+  // The last digits depend on the C library's exp and pow, and so on the machine that answers.
+  const auto rounded = [](double real) {
+    return to_real(fmt::format("{:.12g}", real)).value_or(real);
+  };
+  return Object{{"value", rounded(figure.value)},
+                {"low", rounded(figure.low)},
+                {"high", rounded(figure.high)},
                 {"evidence", name_of(figure.evidence)},
                 {"basis", json_of(figure.basis)}};
 }

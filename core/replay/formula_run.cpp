@@ -5,18 +5,37 @@
 #include <functional>
 #include <limits>
 #include <queue>
+#include <tuple>
 
 namespace kvgauge::replaying {
 namespace {
 
 using formula::Footprint;
 
-/// Bytes that grow evenly. Wide, since millions of changes must cancel to under a byte.
-struct Rising {
-  long double bytes = 0;
-  long double per_second = 0;
+/// A sum that keeps what each addition rounded off (Knuth's two-sum). Unlike a long double, it is
+/// the same and as quick on every processor and under WebAssembly.
+class CompensatedSum {
+ public:
+  void operator+=(double term) {
+    const double sum = high_ + term;
+    const double taken = sum - high_;
+    low_ += (high_ - (sum - taken)) + (term - taken);
+    high_ = sum;
+  }
+  void operator-=(double term) { *this += -term; }
+  double value() const { return high_ + low_; }
 
-  Bytes whole() const { return {std::max<Count>(std::llrint(bytes), 0)}; }
+ private:
+  double high_ = 0;
+  double low_ = 0;
+};
+
+/// Bytes that grow evenly. Millions of changes must cancel to under a byte.
+struct Rising {
+  CompensatedSum bytes;
+  CompensatedSum per_second;
+
+  Bytes whole() const { return {std::max<Count>(std::llrint(bytes.value()), 0)}; }
 };
 
 /// Something that is due for one request.
@@ -31,7 +50,10 @@ struct Due {
   double cache = 0;
   double useful = 0;
 
-  bool operator>(const Due& other) const { return time > other.time; }
+  /// A total order, since heaps differ between standard libraries in how they break ties.
+  bool operator>(const Due& other) const {
+    return std::tie(time, id, kind) > std::tie(other.time, other.id, other.kind);
+  }
 };
 
 class FormulaRun {
@@ -66,8 +88,8 @@ class FormulaRun {
 
   void advance_to(double time) {
     const Holding first = holding();
-    cache_.bytes += cache_.per_second * (time - now_);
-    useful_.bytes += useful_.per_second * (time - now_);
+    cache_.bytes += cache_.per_second.value() * (time - now_);
+    useful_.bytes += useful_.per_second.value() * (time - now_);
     now_ = time;
     recorder_.hold(now_, first, holding());
   }

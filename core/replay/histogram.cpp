@@ -18,7 +18,7 @@ std::size_t bin_of(Count value) {
 
 Count first_in(std::size_t bin) {
   const std::size_t shift = std::max<std::size_t>(bin >> kFineBits, 1) - 1;
-  return static_cast<Count>((bin - (shift << kFineBits)) << shift);
+  return static_cast<Count>(bin - (shift << kFineBits)) << shift;
 }
 
 }  // namespace

@@ -119,7 +119,7 @@ std::string with_hidden(std::string text, Values values) {
     return value.size() < kShortestHidden || !contains(text, value) || contains(kHidden, value);
   });
   // The longest first, since one may hold another.
-  std::ranges::sort(values, std::greater{}, &std::string::size);
+  std::ranges::stable_sort(values, std::greater{}, &std::string::size);
   for (const std::string& value : values) hide(text, value);
   return text;
 }

@@ -13,6 +13,11 @@ namespace {
 /// The part of a CPU's doubt that short answers remove from long ones. A judgement.
 constexpr double kShownByShortAnswers = 0.6;
 
+/// std::hypot's last bit differs between C libraries, and a square root's does not.
+double in_quadrature(double first, double second) {
+  return std::sqrt(first * first + second * second);
+}
+
 struct BoundName {
   std::string_view key;
   Message words;
@@ -66,10 +71,10 @@ Doubt doubt_about(const Seconds& seconds, Doubt usual, bool Factors::*timed, Pos
   const double drafting = drafts ? std::log(fitted::kUnmeasuredFactor) / 2 : 0;
   const double measured = share_measured(seconds, timed, length, correction);
   const auto doubt = [&](double of_class) {
-    const double before = std::hypot(of_class * unsure, unmeasured);
+    const double before = in_quadrature(of_class * unsure, unmeasured);
     // A measurement that fits well cannot make a narrow range wider.
-    const double after = std::hypot(std::min(before, fitted::kCorrectedDoubt), correction.doubt);
-    return std::hypot(std::lerp(before, after, measured), drafting);
+    const double after = in_quadrature(std::min(before, fitted::kCorrectedDoubt), correction.doubt);
+    return in_quadrature(std::lerp(before, after, measured), drafting);
   };
   return {doubt(usual.slower), doubt(usual.faster)};
 }

@@ -100,6 +100,7 @@ Parsed parse(const Subcommands& commands, const std::vector<std::string>& argume
   } catch (const CLI::ParseError& error) {
     refuse("the command line cannot be read: {detail}", error.what());
   }
+  if (parsed.command != nullptr && parsed.command->about().is_absent) return parsed;
   refuse_extras(app, parsed.command);
   if (parsed.command == nullptr) return {.text = program_help(commands)};
   if (separator != arguments.end()) {

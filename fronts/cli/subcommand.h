@@ -24,6 +24,7 @@ class Subcommand {
     Message summary;
     std::vector<const char*> examples;  ///< Whole lines, each starting with "kvgauge".
     bool takes_engine_command = false;
+    bool is_absent = false;  ///< This build only says where to get it, whatever the options.
   };
 
   virtual ~Subcommand() = default;

@@ -36,14 +36,6 @@ nb::str text_of(std::string_view text) {
 
 std::string bytes_of(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
 
-asking::Action action_named(std::string_view name) {
-  for (int number = 0; number <= static_cast<int>(asking::Action::Sheet); ++number) {
-    const auto action = static_cast<asking::Action>(number);
-    if (asking::action_name(action) == name) return action;
-  }
-  refuse("{word}: no such command{hint}", name, "");
-}
-
 /// A keyword that the command does not take is refused as the command would refuse it.
 void check_keywords(asking::Action action, const Json& fields) {
   const asking::Request only_language =
@@ -64,7 +56,7 @@ void check_keywords(asking::Action action, const Json& fields) {
 asking::Result ask(std::string_view command, const nb::bytes& json,
                    const std::map<std::string, nb::bytes>& contents,
                    const std::optional<nb::callable>& progress) {
-  const asking::Action action = action_named(command);
+  const asking::Action action = asking::action_named(command);
   const Json fields = Json::parse(bytes_of(json), "request");
   if (fields.object() != nullptr) check_keywords(action, fields);
   asking::HeldFiles held;

@@ -10,18 +10,12 @@
 #include "engines/command.h"
 #include "engines/engine.h"
 #include "input/files/decoded.h"
-#include "library.h"
 #include "message/message.h"
 #include "question/options.h"
 #include "render/answer_json.h"
 #include "serve/guard.h"
 
-namespace kvgauge {
-
-/// Defined by the build, over the page's bundle.
-std::string_view page_file(std::string_view name);
-
-namespace serve {
+namespace kvgauge::serve {
 namespace {
 
 using asking::Action;
@@ -44,28 +38,18 @@ std::string with_shareable(std::string reply, const asking::Result& result) {
 constexpr std::string_view kIdentifyPath = "/api/identify";
 constexpr const char* kJsonType = "application/json";
 
-/// It gives a file of the page, or a listing that only the page needs, or else an action's answer.
+/// It gives a listing that only the page needs, or else an action's answer.
 struct Route {
   std::string_view path;
   std::string_view method;
   Action action = Action::Size;
   const char* type = kJsonType;
-  const char* file = nullptr;
   std::string (*listing)() = nullptr;
 };
 
 std::string engines_listing() { return document(Json::Object{{"engines", engines_json()}}); }
 
-constexpr Route page_route(std::string_view path, const char* type, const char* file) {
-  return {.path = path, .method = "GET", .type = type, .file = file};
-}
-
 constexpr std::array kRoutes = {
-    page_route("/", "text/html; charset=utf-8", "index.html"),
-    page_route("/page.js", "text/javascript; charset=utf-8", "page.js"),
-    page_route("/page.css", "text/css; charset=utf-8", "page.css"),
-    page_route("/icon.svg", "image/svg+xml", "icon.svg"),
-    page_route("/licenses.txt", "text/plain; charset=utf-8", "licenses.txt"),
     Route{.path = "/api/engines", .method = "GET", .listing = engines_listing},
     Route{"/api/models", "GET", Action::Models},
     Route{"/api/cards", "GET", Action::Cards},
@@ -80,13 +64,12 @@ constexpr std::array kRoutes = {
     Route{"/api/sheet", "POST", Action::Sheet, "application/toml"},
 };
 
-std::string content_of(const Route& route, const Request& request) {
-  if (route.file != nullptr) return std::string(page_file(route.file));
+std::string content_of(const Route& route, const Request& request, const Sources& sources) {
   if (route.listing != nullptr) return route.listing();
   Json fields = route.method == "POST" ? Json::parse(without_mark(request.body), "request")
                                        : Json(Json::Object{});
   if (route.path == kIdentifyPath) return document(asking::identity_json(fields));
-  const asking::WithSentFiles with_sent(asking::take_sent_files(fields), confined_sources());
+  const asking::WithSentFiles with_sent(asking::take_sent_files(fields), sources);
   const asking::Result result =
       asking::ask(asking::request_from_json(route.action, fields), with_sent);
   const std::string reply = asking::render_result(result, {Style::Format::Json});
@@ -96,7 +79,7 @@ std::string content_of(const Route& route, const Request& request) {
 
 }  // namespace
 
-Response respond(const Request& request) {
+Response respond_from(const Sources& sources, const Request& request) {
   const auto* route = std::ranges::find(kRoutes, request.path, &Route::path);
   if (route == kRoutes.end()) {
     return refusal(kNotFound,
@@ -107,7 +90,7 @@ Response respond(const Request& request) {
     return refusal(kWrongMethod, say("{path} takes {method}", route->path, route->method));
   }
   try {
-    return {kOk, route->type, content_of(*route, request)};
+    return {kOk, route->type, content_of(*route, request, sources)};
   } catch (const InputError& error) {
     return refusal(kBadRequest, error.what());
   } catch (const SystemError& error) {
@@ -117,5 +100,4 @@ Response respond(const Request& request) {
   }
 }
 
-}  // namespace serve
-}  // namespace kvgauge
+}  // namespace kvgauge::serve

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <limits>
-#include <thread>
 
 #include "base/text.h"
 #include "environment.h"
@@ -66,7 +65,7 @@ Client::Client(Site site) : site_(std::move(site)), origin_(origin_of(site_.addr
   while (site_.address.ends_with('/')) site_.address.pop_back();
 }
 
-Reply Client::persist(const Request& request, const std::string& place) {
+Reply Client::persist(Request request, const std::string& place) {
   for (int tries = 1;; ++tries) {
     Reply reply = connections_.get(request);
     if (tries >= tries_allowed(reply)) {
@@ -78,7 +77,8 @@ Reply Client::persist(const Request& request, const std::string& place) {
       fail_at(place, reply, Message("{place}: {server} is busy; try again in {seconds}"),
               counted(asked.count(), "second"));
     }
-    std::this_thread::sleep_for(std::max<milliseconds>(asked, kFirstPause * (1 << (tries - 1))));
+    request.tries_before = tries;
+    request.pause = std::max<milliseconds>(asked, kFirstPause * (1 << (tries - 1)));
   }
 }
 

@@ -38,7 +38,7 @@ class Client {
  private:
   Reply follow(std::string url, const std::optional<Range>& range, const std::string& place);
   Reply authorised(const Request& anonymous, const std::string& place);
-  Reply persist(const Request& request, const std::string& place);
+  Reply persist(Request request, const std::string& place);
   [[noreturn]] void reject(const Reply& reply, const std::string& place) const;
 
   Site site_;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <memory>
+#include <thread>
 
 #include "base/text.h"
 #include "http/libcurl.h"
@@ -13,8 +14,6 @@
 namespace kvgauge::http {
 namespace {
 
-/// Of a reply that is no range: a page of a listing takes under 1 MiB.
-constexpr Bytes kLargestReply = 32 * kMiB;
 constexpr long kSlowestBytesPerSecond = 100;
 constexpr long kLongestTransferSeconds = 600;
 
@@ -144,11 +143,6 @@ Reply finish(CURL* handle, CURLcode code, Transfer& transfer) {
 
 }  // namespace
 
-std::string Reply::header(const std::string& name) const {
-  const auto found = headers.find(name);
-  return found == headers.end() ? "" : found->second;
-}
-
 Connections::~Connections() {
   for (void* handle : idle_) curl().cleanup(handle);
 }
@@ -162,6 +156,7 @@ void* Connections::take_handle() {
 }
 
 Reply Connections::get(const Request& request) {
+  std::this_thread::sleep_for(request.pause);
   CURL* handle = take_handle();
   Transfer transfer{.range = request.range, .reply = {.url = request.url}};
   prepare(handle, request, transfer);

@@ -17,11 +17,16 @@ struct Range {
   Count length = 0;
 };
 
+/// Of a reply that is no range: a page of a listing takes under 1 MiB.
+inline constexpr Bytes kLargestReply = 32 * kMiB;
+
 struct Request {
   std::string url;
   std::vector<std::string> headers;  ///< "Name: value".
   std::optional<Range> range;
   std::chrono::seconds timeout;  ///< For connecting, and for a transfer that has stalled.
+  int tries_before = 0;
+  std::chrono::milliseconds pause{0};  ///< Is waited before it is sent.
 };
 
 struct Reply {
@@ -38,7 +43,10 @@ struct Reply {
   std::string cause;
 
   /// "" if it was not sent.
-  std::string header(const std::string& name) const;
+  std::string header(const std::string& name) const {
+    const auto found = headers.find(name);
+    return found == headers.end() ? "" : found->second;
+  }
 };
 
 /// Open connections, kept for further requests. Several threads may use them at once.

@@ -295,7 +295,7 @@ def test_a_count_that_runs_out_of_memory_says_so_wherever_that_happens(program):
             break
         failures += 1
         assert done.returncode == 3, (mib, done.stderr)
-        assert "ran out of memory" in done.stderr or "cannot start a thread" in done.stderr
+        assert "ran out of memory" in done.stderr
     assert failures > 2 and done.returncode == 0
 
 

@@ -109,7 +109,7 @@ void add_draft(const Model& model, const Cache& served, const Settings& settings
 
 /// The sequences that run at once are the longest.
 Bytes useful_in(const Model& model, const Settings& settings, Load load, Count running) {
-  std::ranges::sort(load.groups, std::greater{}, &Sequences::length);
+  std::ranges::stable_sort(load.groups, std::greater{}, &Sequences::length);
   Settings unconverted = settings;
   if (unconverted.quantised && longest_in(load).count >= unconverted.quantised->start) {
     unconverted.quantised->start = 0;

@@ -125,7 +125,7 @@ Count requests_for(const Pools& pools, const Settings& settings) {
 /// the longest first.
 std::vector<Sequences> busiest_share(const Load& load, Count schedulers) {
   std::vector<Sequences> groups = load.groups;
-  std::ranges::sort(groups, std::greater{}, &Sequences::length);
+  std::ranges::stable_sort(groups, std::greater{}, &Sequences::length);
   Quantity<Sequences> dealt;
   for (Sequences& group : groups) {
     const Count before = ceil_div(dealt.count, schedulers);

@@ -218,7 +218,7 @@ Count blocks_to_share(const Plan& plan, const Pools& pools) {
 
 std::vector<Sequences> busiest_share(const Load& load, Count replicas) {
   std::vector<Sequences> share = load.groups;
-  std::ranges::sort(share, std::ranges::greater(), &Sequences::length);
+  std::ranges::stable_sort(share, std::ranges::greater(), &Sequences::length);
   Count dealt = 0;
   for (Sequences& alike : share) {
     const Count before = ceil_div(dealt, replicas);

@@ -277,9 +277,9 @@ void zamba_block(const Part& part, const Layer& layer) {
   const Attention* attention = find_mixer<Attention>(layer);
   if (attention == nullptr) return;
   const std::vector<Layer>& layers = part.model.layers;
-  const auto earlier =
-      std::count_if(layers.begin(), layers.begin() + std::min(part.index, std::ssize(layers)),
-                    find_mixer<Attention>);
+  const auto earlier = std::count_if(
+      layers.begin(), layers.begin() + std::min<Count>(part.index, std::ssize(layers)),
+      find_mixer<Attention>);
   const Count inner = part.fields.count_or("intermediate_size", product({4, part.width}));
   const Count blocks = part.fields.optional_count("num_mem_blocks").value_or(1);
   // transformers shares the blocks only where it ties the embeddings.

@@ -108,7 +108,7 @@ std::vector<Count> unpacked_shape(const StoredTensor& tensor, Count parameters,
                                   const TensorsByName& all) {
   std::vector<Count> outer(tensor.shape.rbegin(), tensor.shape.rend());
   const std::ptrdiff_t packed_sides = tensor.name.ends_with("_blocks") ? 2 : 1;
-  outer.erase(outer.begin(), outer.begin() + std::min(packed_sides, std::ssize(outer)));
+  outer.erase(outer.begin(), outer.begin() + std::min<Count>(packed_sides, std::ssize(outer)));
   const StoredTensor* scales = find_in(all, module_of(tensor.name) + ".scales");
   if (tensor.name.ends_with(".qweight") && scales && !scales->shape.empty()) {
     outer = {scales->shape.back()};

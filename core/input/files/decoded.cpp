@@ -1,10 +1,11 @@
 #include "input/files/decoded.h"
 
-#include <iconv.h>
+#include <rapidjson/encodings.h>
+#include <rapidjson/stream.h>
+#include <rapidjson/stringbuffer.h>
 #define ZLIB_CONST
 #include <zlib.h>
 
-#include <cerrno>
 #include <cstdint>
 #include <memory>
 
@@ -62,37 +63,39 @@ class Inflater {
   bool between_members_ = false;
 };
 
+/// By RapidJSON's encodings, since iconv would add every legacy table to the WebAssembly module.
 class Utf16Converter {
  public:
   explicit Utf16Converter(File wide)
-      : wide_(std::move(wide)), converter_(iconv_open("UTF-8", "UTF-16")) {
-    if (reinterpret_cast<std::intptr_t>(converter_) == -1) {
-      fail("{place}: this system cannot convert UTF-16; save the file as UTF-8", wide_.place());
-    }
-  }
-  Utf16Converter(const Utf16Converter&) = delete;
-  Utf16Converter& operator=(const Utf16Converter&) = delete;
-  ~Utf16Converter() { iconv_close(converter_); }
+      : wide_(std::move(wide)), big_endian_(wide_.take(2) == "\xfe\xff") {}
 
   /// A log that was cut short may end inside a character, which is dropped.
   std::string next() {
-    std::string text(wide_.peek(kDecodedPiece));
-    std::string converted(text.size() * 2, '\0');
-    char* in = text.data();
-    char* out = converted.data();
-    std::size_t in_left = text.size();
-    std::size_t out_left = converted.size();
-    if (iconv(converter_, &in, &in_left, &out, &out_left) == SIZE_MAX && errno == EILSEQ) {
-      refuse("{place}: not valid UTF-16; save the file as UTF-8", wide_.place());
+    const std::string_view piece = wide_.peek(kDecodedPiece);
+    std::u16string units;
+    for (std::size_t at = 0; at + 1 < piece.size(); at += 2) {
+      const auto first = static_cast<unsigned char>(piece[at]);
+      const auto second = static_cast<unsigned char>(piece[at + 1]);
+      units += static_cast<char16_t>(big_endian_ ? first << 8 | second : second << 8 | first);
     }
-    wide_.skip(in - text.data());
-    converted.resize(converted.size() - out_left);
-    return converted;
+    const bool ends_in_pair = !units.empty() && (units.back() & 0xfc00) == 0xd800;
+    if (ends_in_pair) units.pop_back();
+
+    using Wide = rapidjson::UTF16<char16_t>;
+    rapidjson::GenericStringStream<Wide> in(units.c_str());
+    rapidjson::StringBuffer out;
+    while (in.Tell() < units.size()) {
+      if (!rapidjson::Transcoder<Wide, rapidjson::UTF8<>>::Transcode(in, out)) {
+        refuse("{place}: not valid UTF-16; save the file as UTF-8", wide_.place());
+      }
+    }
+    wide_.skip(2 * std::ssize(units));
+    return {out.GetString(), out.GetSize()};
   }
 
  private:
   File wide_;
-  iconv_t converter_;
+  bool big_endian_;
 };
 
 template <typename Decoder>

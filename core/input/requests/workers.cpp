@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <system_error>
 
-#include "kvgauge/error.h"
 #include "kvgauge/language.h"
 
 namespace kvgauge {
@@ -18,20 +17,23 @@ WorkerPool::~WorkerPool() {
 }
 
 void WorkerPool::add(std::function<void()> task) {
+  try {
+    if (std::ssize(threads_) < most_) {
+      threads_.emplace_back([this, language = current_language()] {
+        const InLanguage callers(language);
+        serve();
+      });
+    }
+  } catch (const std::system_error&) {
+    // WebAssembly has no threads, and a limit may allow no more.
+    most_ = std::ssize(threads_);
+  }
+  if (threads_.empty()) return task();
   {
     const std::scoped_lock lock(mutex_);
     tasks_.push_back(std::move(task));
   }
   changed_.notify_one();
-  if (std::ssize(threads_) == most_) return;
-  try {
-    threads_.emplace_back([this, language = current_language()] {
-      const InLanguage callers(language);
-      serve();
-    });
-  } catch (const std::system_error& error) {
-    fail("cannot start a thread: \"{detail}\"", error.what());
-  }
 }
 
 void WorkerPool::serve() {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <functional>
 #include <limits>
 
 #include "message/message.h"
@@ -19,14 +18,17 @@ bool parts_ids(char c) {
 /// Some traces give a block's own id, whatever came before it. Only a whole prefix can be shared.
 PrefixHash chained(PrefixHash before, std::string_view id) {
   constexpr PrefixHash kOdd = 0x9e3779b97f4a7c15;
-  return std::rotl(before * kOdd, 31) ^ std::hash<std::string_view>{}(id);
+  // FNV-1a, since std::hash has only 32 bits under WebAssembly.
+  PrefixHash own = 0xcbf29ce484222325;
+  for (const char c : id) own = (own ^ static_cast<unsigned char>(c)) * 0x100000001b3;
+  return std::rotl(before * kOdd, 31) ^ own;
 }
 
 }  // namespace
 
 void PrefixReader::add(std::string_view ids, TracedRequest& request, Trace& trace) {
   const Count most = stated_ ? ceil_div(request.input, *stated_) : std::ssize(ids);
-  if (trace.hashes.size() + most > std::numeric_limits<std::uint32_t>::max()) {
+  if (std::ssize(trace.hashes) + most > std::numeric_limits<std::uint32_t>::max()) {
     refuse("the trace has more than 2^32 hashes; split it");
   }
   request.first_hash = static_cast<std::uint32_t>(trace.hashes.size());

@@ -213,7 +213,7 @@ void RecordRows::add_request(const Request& request, Count prompts, WrittenRow r
     if (has_usage_ && total > 0 && parts > 1) set(row, role, ceil_div(*total, parts));
   };
   if (row.cells[kSequences].empty()) {
-    set(row, kSequences, std::max(request.sequences, std::ssize(answers_) / prompts));
+    set(row, kSequences, std::max<Count>(request.sequences, std::ssize(answers_) / prompts));
   }
   if (row.cells[kLimit].empty() && request.max_tokens) set(row, kLimit, *request.max_tokens);
   share(kInput, prompts);

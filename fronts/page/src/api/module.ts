@@ -39,24 +39,18 @@ function fromHub(wanted: Wanted): Promise<Fetched> {
   return reply;
 }
 
-/** Where the worker keeps a file of this name: always inside its one folder. */
-function pathOf(name: string): string {
+/** Gives the file's path on the worker's disk. A second one of the same name gets a folder. */
+function place({ name, file }: OpenedFile, files: Job["files"]): string {
   const steps = name.split("/").filter((step) => !["", ".", "..", "-"].includes(step));
-  return steps.join("/") || "file";
-}
-
-/** Adds a file and those beside it, in a folder of their own if another file has one's name. */
-function place(opened: OpenedFile, key: string, files: Job["files"]): string {
-  const all = [...(opened.beside ?? []), opened];
-  const clashes = all.some(({ name, file }) => (files.get(pathOf(name)) ?? file) !== file);
-  const folder = clashes ? `${key}-${files.size}/` : "";
-  for (const { name, file } of all) files.set(folder + pathOf(name), file);
-  return folder + pathOf(opened.name);
+  const own = steps.join("/") || "file";
+  const path = files.has(own) ? `${files.size}/${own}` : own;
+  files.set(path, file);
+  return path;
 }
 
 export async function askModule(route: string, fields?: Fields, signal?: AbortSignal) {
   const files: Job["files"] = new Map();
-  const named = fields && (await withFiles(fields, (opened, key) => place(opened, key, files)));
+  const named = fields && (await withFiles(fields, (opened) => place(opened, files)));
   const job = { route, body: named && JSON.stringify(named), files, environment };
   const answer = answered((replies) => pool.run({ ...job, replies }, signal), fromHub);
   const abandoned = new Promise<never>((_, reject) =>
