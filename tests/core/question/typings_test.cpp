@@ -105,6 +105,40 @@ export interface Options {{
   return text + "}\n";
 }
 
+/// Under Node a file may be a path, and a count or a size may be written as on the command line.
+std::string npm_type(const Option& option) {
+  const TypeNames names = type_names_of(option);
+  const std::string_view python = names.python;
+  if (option.name == "model" || python == "File") return "string | SentFile";
+  if (python.starts_with("File")) return "(string | SentFile)[]";
+  if (python.starts_with("Mapping")) return "Record<string, string | number | boolean>";
+  if (option.form == Option::Form::Trailing) return "string | string[]";
+  std::string type = names.typescript;
+  if (python == "Count" || python == "Size") type += " | string";
+  const bool takes_list = option.list != nullptr || option.form == Option::Form::Joined;
+  return takes_list ? fmt::format("OneOrMore<{}>", type) : type;
+}
+
+std::string npm_types() {
+  std::string text = fmt::format(R"(// {}
+
+/** A file's contents, in place of its path. */
+export type SentFile = {{ name: string; text: string }} | {{ name: string; base64: string }};
+
+export type OneOrMore<Value> = Value | Value[];
+)",
+                                 kMadeBy);
+  for (const char* command : {"Inspect", "Size", "Fit", "Replay", "Explain", "Models", "Cards"}) {
+    text += fmt::format("\nexport interface {}Options {{\n", command);
+    for (const Option& option : all_options()) {
+      if (!option.belongs_to(action_named(lower(command)))) continue;
+      text += fmt::format("  {}?: {};\n", option.name, npm_type(option));
+    }
+    text += "}\n";
+  }
+  return text;
+}
+
 void expect_current(std::string_view path, const std::string& text) {
   if (is_switched_on("KVGAUGE_REWRITE")) write_file(source_path(path), text);
   EXPECT_EQ(source_file(path), text) << path << " is stale; run scripts/write-option-types";
@@ -117,6 +151,8 @@ TEST(OptionTypes, AreCurrentForPython) {
 TEST(OptionTypes, AreCurrentForThePage) {
   expect_current("fronts/page/src/api/options.ts", typescript_types());
 }
+
+TEST(OptionTypes, AreCurrentForNpm) { expect_current("fronts/npm/src/options.ts", npm_types()); }
 
 }  // namespace
 }  // namespace kvgauge::asking
