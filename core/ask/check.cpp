@@ -45,7 +45,7 @@ class FileChecker {
     check_.warnings = input.warnings;
     for (std::size_t i = 0; i < input.files.size(); ++i) {
       if (watcher_) watcher_({"checking", static_cast<Count>(i), check_.files});
-      add_file(input.files[i].found, launched[i]);
+      add_file(input.files[i].found, std::exchange(launched[i], {}));
     }
     for (const Remark& stranger : input.strangers) {
       if (!sources_.was_opened(stranger.place.file)) check_.errors.push_back(stranger);

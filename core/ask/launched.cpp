@@ -231,7 +231,9 @@ std::vector<Launched> launched_by(const FoundServer& found, const LaunchInput::E
                                   const Sources& sources) {
   auto seen = std::make_shared<HeldSources>(sources);
   for (const deployment::SeenFile& one : found.files) {
-    seen->hold(one.path, std::make_shared<const std::string>(one.text));
+    const auto text = std::make_shared<const std::string>(one.text);
+    seen->hold(one.path, text);
+    seen->hold(folder_of(found.place) / one.path, text);
   }
   Launched server{.found = &found, .name = found.name, .sources = seen, .obstacle = found.obstacle};
   try {

@@ -93,7 +93,7 @@ constexpr Option kOptions[] = {
     {"log", at<&Request::log>, kExplain, kModelGroup, "LOG",
      Message("The start-up log or the error alone; - to paste or pipe it"), {}, nullptr, Form::Positional},
 
-    {"server", at<&Request::server>, kWithCache, kModelGroup, "NAME",
+    {"server", at<&Request::server>, kWithModel | kCount, kModelGroup, "NAME",
      Message("Which server of a launch file, by its name or its line")},
 
     {"files", at<&Request::files>, kCheck, kFilesGroup, "FILE",

@@ -37,35 +37,46 @@ std::string title_of(const CheckedServer& server) {
   return fmt::format("{} ({})", where(server.place), printable(server.name));
 }
 
-Verdict overall_verdict(const Check& check) {
-  return {.starts = check.fits, .fits = check.fits, .cannot_tell = !check.fits};
+template <typename Has>
+Count servers_with(const Check& check, Has has) {
+  return std::ranges::count_if(check.servers, has, &CheckedServer::verdict);
+}
+
+bool is_forced_to_spill(const Verdict& verdict) {
+  return verdict.fits == true && !verdict.spill.empty() && !verdict.spill_chosen;
+}
+
+std::string overall_words(const Check& check) {
+  const auto fails = [](const Verdict& verdict) { return verdict.fits == false; };
+  if (check.fits == false && servers_with(check, fails) == 0) return say("TOO CLOSE");
+  return verdict_words({.starts = check.fits, .fits = check.fits, .cannot_tell = !check.fits});
 }
 
 /// How many servers have each verdict, the worst first.
 std::string tally_words(const Check& check) {
-  if (check.servers.empty() && check.errors.empty()) {
+  const Count all = std::ssize(check.servers);
+  if (all == 0 && check.errors.empty()) {
     return say("No server was found in {files}.", counted(check.files, "launch file"));
   }
-  const auto number = [&](auto has) { return std::ranges::count_if(check.servers, has); };
-  const auto fail = number([](const CheckedServer& one) { return one.verdict.fits == false; });
-  const auto untold = number([](const CheckedServer& one) { return one.verdict.cannot_tell; });
-  const auto close = number(
-      [](const CheckedServer& one) { return one.verdict.fits == true && one.verdict.close; });
-  const std::string all = counted(std::ssize(check.servers), "server");
   std::vector<std::string> parts;
-  if (fail > 0) parts.push_back(say("{number} of {servers} would fail.", grouped(fail), all));
-  if (untold > 0) {
-    parts.push_back(say("{number} of {servers} could not be judged.", grouped(untold), all));
+  const auto add = [&](Message sentence, auto has) {
+    const Count number = servers_with(check, has);
+    if (number == 0) return;
+    parts.push_back(say(sentence, number == all ? counted(all, "server")
+                                                : say("{number} of {servers}", grouped(number),
+                                                      counted(all, "server"))));
+  };
+  add(Message("{servers} would fail."), [](const Verdict& one) { return one.fits == false; });
+  add(Message("{servers} could not be judged."),
+      [](const Verdict& one) { return one.cannot_tell; });
+  if (parts.empty()) {
+    add(Message("{servers} would start and hold the load."), [](const Verdict&) { return true; });
   }
-  if (parts.empty() && !check.servers.empty()) {
-    parts.push_back(say("{servers} would start and hold the load.", all));
-  }
-  if (close > 0) {
-    parts.push_back(check.fails_on_close
-                        ? say("{servers} with little to spare, which --fail-on-close fails.",
-                              counted(close, "server"))
-                        : say("{servers} with little to spare.", counted(close, "server")));
-  }
+  add(check.fails_on_close
+          ? Message("{servers} would have little to spare, which fails this check.")
+          : Message("{servers} would have little to spare."),
+      [](const Verdict& one) { return one.fits == true && one.close; });
+  add(Message("{servers} would run partly on the CPU."), is_forced_to_spill);
   if (!check.errors.empty()) {
     parts.push_back(say("{files} could not be read.", counted(std::ssize(check.errors), "file")));
   }
@@ -126,7 +137,7 @@ std::string file_fix_words(const FileFix& fix) {
     edits.push_back(same_line ? edit_words(edit) : placed({edit.place, edit_words(edit)}));
   }
   Fix told = fix.fix;
-  if (fix.edits_suffice) told.summary = say("That");
+  if (fix.edits_suffice) told.summary = say("It then");
   const std::string effect = fix_words(told, false);
   return edits.empty() ? effect : fmt::format("{} {}", as_sentence(join(edits, "; ")), effect);
 }
@@ -215,8 +226,7 @@ std::vector<const CheckedServer*> worst_first(const Check& check) {
 }
 
 std::string check_text(const Check& check, const Style& style) {
-  std::string text =
-      fmt::format("{}    {}\n", verdict_words(overall_verdict(check)), tally_words(check));
+  std::string text = fmt::format("{}    {}\n", overall_words(check), tally_words(check));
   for (const CheckedServer* server : worst_first(check)) {
     text += "\n" + server_text(*server, check, style);
   }
@@ -242,7 +252,7 @@ std::string markdown_literal(std::string_view text) {
 }
 
 std::string check_markdown(const Check& check, const Style& style) {
-  std::string text = fmt::format("### kvgauge: {}\n\n{}\n", verdict_words(overall_verdict(check)),
+  std::string text = fmt::format("### kvgauge: {}\n\n{}\n", overall_words(check),
                                  markdown_literal(tally_words(check)));
   std::string details;
   if (!check.servers.empty()) {
@@ -326,7 +336,7 @@ std::string check_annotations(const Check& check, const Style& style) {
   for (const CheckedServer* server : worst_first(check)) {
     const Verdict& verdict = server->verdict;
     const bool fails = verdict.fits != true || (verdict.close && check.fails_on_close);
-    const bool spills = !verdict.spill.empty() && !verdict.spill_chosen;
+    const bool spills = is_forced_to_spill(verdict);
     if (!fails && !verdict.close && !spills && server->warnings.empty()) continue;
     std::vector<std::string> lines = {title_of(*server)};
     if (server->answer) lines.front() += ": " + served_words(*server->answer);
@@ -361,10 +371,11 @@ Json file_fix_json(const FileFix& fix) {
                       {"edits_suffice", fix.edits_suffice}};
 }
 
-/// Programs compare it, so it is English in every language.
-Json english_verdict(const Verdict& verdict) {
+/// Programs compare a verdict, so it is English in every language.
+template <typename Words>
+Json in_english(const Words& words) {
   const InLanguage for_programs(Language::English);
-  return verdict_words(verdict);
+  return words();
 }
 
 Json machine_json(const OnMachine& machine) {
@@ -380,12 +391,13 @@ Json server_json(const CheckedServer& server) {
   members.emplace_back("name", json_of(server.name));
   const Verdict& verdict = server.verdict;
   const Json answer =
-      server.answer
-          ? json_of(*server.answer)
-          : Json::Object{
-                {"starts", json_of(verdict.starts)},   {"fits", json_of(verdict.fits)},
-                {"cannot_tell", verdict.cannot_tell},  {"close", verdict.close},
-                {"verdict", english_verdict(verdict)}, {"reason", json_of(verdict.reason)}};
+      server.answer ? json_of(*server.answer)
+                    : Json::Object{{"starts", json_of(verdict.starts)},
+                                   {"fits", json_of(verdict.fits)},
+                                   {"cannot_tell", verdict.cannot_tell},
+                                   {"close", verdict.close},
+                                   {"verdict", in_english([&] { return verdict_words(verdict); })},
+                                   {"reason", json_of(verdict.reason)}};
   members.insert(members.end(), answer.object()->begin(), answer.object()->end());
   return Json(std::move(members))
       .set("gpu", server.answer ? json_of(server.answer->question.gpu) : Json())
@@ -400,7 +412,7 @@ Json server_json(const CheckedServer& server) {
 std::string check_json(const Check& check) {
   return document(Json::Object{{"fits", json_of(check.fits)},
                                {"cannot_tell", !check.fits},
-                               {"verdict", english_verdict(overall_verdict(check))},
+                               {"verdict", in_english([&] { return overall_words(check); })},
                                {"summary", tally_words(check)},
                                {"files", check.files},
                                {"servers", json_list(check.servers, server_json)},

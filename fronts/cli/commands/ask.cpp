@@ -154,7 +154,11 @@ Outcome AskCommand::run(const Call& call) {
   const asking::Result result = asking::ask(asked, local_sources(), call.console.progress);
   Outcome outcome{status_of(result.yes, result.cannot_tell), asking::render_result(result, style_)};
   for (const Note& note : result.warnings) add_warning(note, outcome);
-  if (const auto* check = std::get_if<checking::Check>(&result.value)) add_faults(*check, outcome);
+  if (const auto* check = std::get_if<checking::Check>(&result.value)) {
+    add_faults(*check, outcome);
+    // The annotations hold these, and a runner would obey a command in a file's name here.
+    if (style_.format == Style::Format::GitHub) outcome.messages.clear();
+  }
   if (asked.save.empty()) return outcome;
   outcome.messages += say("kvgauge: saved {file}", printable(asked.save)) + "\n";
   if (!names_sheet(asked.save)) {

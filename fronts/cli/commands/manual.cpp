@@ -44,7 +44,7 @@ std::string manual_closing() {
          roff_entry("2", say("The input is refused.")) +
          roff_entry("3", say("The network, a server or the system failed.")) +
          roff_entry("4", say("Cannot tell: something that takes memory was not counted, and the "
-                             "rest would fit.")) +
+                             "rest would fit; or check found no server, or could not judge one.")) +
          roff_heading(say("ENVIRONMENT")) +
          roff_entry("HF_TOKEN, HF_ENDPOINT, HF_HOME, HF_HUB_OFFLINE",
                     say("These mean the same as in Hugging Face's own client.")) +
