@@ -9,6 +9,7 @@ export interface InspectOptions {
   model?: string | SentFile;
   assume_plain?: boolean;
   weights?: string;
+  server?: string;
   lang?: string;
 }
 
@@ -21,6 +22,7 @@ export interface SizeOptions {
   head_dim?: number | string;
   key_dim?: number | string;
   value_dim?: number | string;
+  server?: string;
   context?: OneOrMore<number | string>;
   input?: number | string;
   long_input?: number | string;
@@ -64,6 +66,7 @@ export interface FitOptions {
   head_dim?: number | string;
   key_dim?: number | string;
   value_dim?: number | string;
+  server?: string;
   for?: string;
   on_disk?: boolean;
   folder?: string;
@@ -126,6 +129,7 @@ export interface ReplayOptions {
   head_dim?: number | string;
   key_dim?: number | string;
   value_dim?: number | string;
+  server?: string;
   context?: number | string;
   input?: number | string;
   long_input?: number | string;
@@ -174,6 +178,7 @@ export interface ExplainOptions {
   assume_plain?: boolean;
   weights?: string;
   log?: string | SentFile;
+  server?: string;
   engine?: string;
   command?: string | string[];
   gpu?: OneOrMore<string>;

@@ -11,6 +11,7 @@ from kvgauge.values import Count, Dtype, File, Path, Rows, Size
 class InspectOptions(TypedDict, total=False):
     assume_plain: bool
     weights: str | None
+    server: str | None
     lang: str | None
 
 
@@ -22,6 +23,7 @@ class SizeOptions(TypedDict, total=False):
     head_dim: Count | None
     key_dim: Count | None
     value_dim: Count | None
+    server: str | None
     context: Count | Sequence[Count] | None
     input: Count | None
     long_input: Count | None
@@ -64,6 +66,7 @@ class FitOptions(TypedDict, total=False):
     head_dim: Count | None
     key_dim: Count | None
     value_dim: Count | None
+    server: str | None
     for_: str | None
     on_disk: bool
     folder: Path | None
@@ -118,6 +121,7 @@ class FitOptions(TypedDict, total=False):
 
 
 class CountOptions(TypedDict, total=False):
+    server: str | None
     chat_template: File | None
     no_special_tokens: bool
     one_prompt: bool
@@ -138,6 +142,7 @@ class ReplayOptions(TypedDict, total=False):
     head_dim: Count | None
     key_dim: Count | None
     value_dim: Count | None
+    server: str | None
     context: Count | None
     input: Count | None
     long_input: Count | None
@@ -183,6 +188,7 @@ class ReplayOptions(TypedDict, total=False):
 class ExplainOptions(TypedDict, total=False):
     assume_plain: bool
     weights: str | None
+    server: str | None
     engine: str | None
     command: str | Sequence[Path | int] | None
     gpu: str | Sequence[str] | None
@@ -193,7 +199,34 @@ class ExplainOptions(TypedDict, total=False):
 
 
 class CheckOptions(TypedDict, total=False):
+    server: str | None
+    model: Path | None
+    weights: str | None
+    assume_plain: bool
+    engine: str | None
+    context: Count | None
+    input: Count | None
+    long_input: Count | None
+    output: Count | None
+    sequences: Count | None
+    lengths: Sequence[Count] | None
+    shared_prefix: Count | None
+    images: str | Sequence[str] | None
+    requests: Rows | None
+    sheet: File | None
+    metrics: File | Sequence[File] | None
+    interval: float | None
+    set: Mapping[str, object] | None
+    acceptance: float | None
     gpu: str | Sequence[str] | None
+    ram: Size | None
+    ram_bandwidth: float | None
+    measured: File | None
+    cards: Path | None
+    min_speed: float | None
+    max_first_token: float | None
+    fail_on_close: bool
+    lang: str | None
 
 
 class ModelsOptions(TypedDict, total=False):
