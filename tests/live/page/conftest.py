@@ -145,7 +145,7 @@ def visit(request, launch, running_hub):
         context.set_default_timeout(PATIENCE_MILLISECONDS)
         context.on("request", note_if_foreign)
         page = context.new_page()
-        page.on("pageerror", faults.append)
+        page.on("pageerror", lambda error: faults.append(error))
         page.on("console", note_if_blocked)
         page.goto(address + link.removeprefix(address))
         page.wait_for_selector("main[aria-busy=false]")
