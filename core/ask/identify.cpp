@@ -7,11 +7,11 @@
 #include <string_view>
 #include <utility>
 
+#include "ask/launch_input.h"
 #include "ask/sent_files.h"
 #include "base/text.h"
 #include "engines/engine.h"
 #include "input/benchmarks/benchmark.h"
-#include "input/deployment/read.h"
 #include "input/files/content.h"
 #include "input/formats/gguf_set.h"
 #include "input/hub_name.h"
@@ -93,14 +93,11 @@ class TextIdentifier {
     const std::vector<LogLine> lines = lines_without_comments();
     const std::optional<bool> telling = is_telling_log(lines);
     if (telling == true) return {IdentityKind::Log};
-    const deployment::LaunchFile launch{pasted_ ? "" : source_.name, text_};
-    const bool is_launch = deployment::is_launch_file(launch);
-    if (is_launch && !pasted_) return {IdentityKind::Launch};
+    if (names_launch_file(source_, Sources())) return {IdentityKind::Launch};
     if (stray_failure_in(lines)) return {IdentityKind::Error};
-    if (written != MachineText::Log && names_server()) {
-      if ((pasted_ || !is_launch) && is_command()) return {IdentityKind::Command};
+    if (written != MachineText::Log && names_server() && is_command()) {
+      return {IdentityKind::Command};
     }
-    if (is_launch) return {IdentityKind::Launch};
     if (const auto table = is_json ? std::nullopt : kind_of_table(written)) return {*table};
     if (telling || written == MachineText::Log) return {IdentityKind::Log};
     if (layout == RecordLayout::JsonLines && lines.size() > 1) return {IdentityKind::Trace};

@@ -39,7 +39,7 @@ struct Identity {
 };
 
 /// Goes by `source.contents`, of which the start and the end are enough, and asks the readers' own
-/// recognisers. Only a `pasted` text can be a name, and a pasted script is a command.
+/// recognisers. Only a `pasted` text can be a name.
 Identity identify(const Source& source, bool pasted);
 
 /// The answer of the route, whose fields are "file", "pasted" and "lang".

@@ -132,26 +132,34 @@ class Intake {
     }
   }
 
-  async takeLaunchFiles() {
-    const items = this.all(({ kind }) => kind === "launch");
-    if (items.length === 0) return;
-    const added = await Promise.all(items.map((item) => attach(item)));
-    this.changes.push(({ launch, ...state }) => ({
-      ...state,
-      view: "fit",
-      launch: { options: launch?.options ?? {}, files: added },
-    }));
+  /** Such as a draft model, a projector or a Modelfile. */
+  async takeNamedByCommand() {
+    const { state } = this;
+    const asked = state.view === "why" ? state.logged : state.launch ? undefined : state;
+    const words = asked?.question.command?.split(/[\s"'=/\\]+/) ?? [];
+    await this.keepBeside(
+      ({ name }) => words.includes(baseName(name)) && name !== asked?.file?.name,
+    );
   }
 
-  /** Such as a draft model, a projector or a Modelfile. */
-  async takeNamedFiles() {
-    const { view, logged, question, launch } = this.state;
-    if (view === "fit" && launch) {
-      await this.keepBeside(({ kind }) => ["gguf", "companion", "variables"].includes(kind));
-    }
-    const command = (view === "why" ? logged?.question : question)?.command;
-    const words = command?.split(/[\s"'=/\\]+/) ?? [];
-    await this.keepBeside(({ name }) => words.includes(baseName(name)));
+  /** Says whether any were taken. A model's folder may hold a script that has nothing to do with it. */
+  async takeLaunchFiles(): Promise<boolean> {
+    const items = this.left.filter(({ kind }) => kind === "launch");
+    const models = this.left.filter(({ kind }) => kind === "gguf" || kind === "config");
+    const { view, launch } = this.state;
+    const open = view === "fit" && launch ? launch.files : [];
+    const files = items.length > 0 ? await Promise.all(items.map((item) => attach(item))) : open;
+    const text = files.map((file) => ("base64" in file ? atob(file.base64) : "")).join("\n");
+    const isNamed = ({ name }: Item) => text.includes(baseName(name));
+    if (files.length === 0 || (models.length > 0 && !models.some(isNamed))) return false;
+    await this.keepBeside(
+      (item) => item.kind === "variables" || (item.kind !== "launch" && isNamed(item)),
+    );
+    if (items.length === 0) return false;
+    this.all((item) => items.includes(item));
+    const chosen = { options: launch?.options ?? {}, files };
+    this.changes.push((state) => ({ ...state, view: "fit", launch: chosen }));
+    return true;
   }
 
   private chooseModel(name: string, file: Attachment | undefined, isGguf: boolean) {
@@ -249,13 +257,14 @@ export async function takeGiven(given: Given, state: State): Promise<Taken> {
     const intake = new Intake(await itemsOf(given), state);
     await intake.takeLog();
     await intake.takeQuestion();
-    await intake.takeLaunchFiles();
-    await intake.takeNamedFiles();
-    await intake.takeModel();
-    await intake.takeLoad();
-    await intake.takeMeasurements();
-    await intake.takeTable("offers", "plans");
-    await intake.takeTable("trace", "traffic");
+    await intake.takeNamedByCommand();
+    if (!(await intake.takeLaunchFiles())) {
+      await intake.takeModel();
+      await intake.takeLoad();
+      await intake.takeMeasurements();
+      await intake.takeTable("offers", "plans");
+      await intake.takeTable("trace", "traffic");
+    }
     intake.tellUnused();
     const { changes, notices, shown } = intake;
     if (changes.length === 0) return { notices };
