@@ -20,6 +20,7 @@ llama_model_loader: - kv   3:        llama.embedding_length u32              = 4
 llama_model_loader: - kv   4:     llama.feed_forward_length u32              = 14336
 llama_model_loader: - kv   5:    llama.attention.head_count u32              = 32
 llama_model_loader: - kv   6: llama.attention.head_count_kv u32              = 8
+print_info: file type   = Q4_K - Medium
 print_info: file size   = 4.58 GiB (4.89 BPW)
 print_info: n_vocab     = 128256
 load_tensors: offloaded 33/33 layers to GPU

@@ -203,6 +203,8 @@ def test_every_fix_of_a_log_can_be_applied(visit, engine):
     paste(page, {"llama.cpp": "", "ollama": started}[engine] + FAILED_LOG)
     expect(page.locator("#answer .subject")).to_contain_text(engine, ignore_case=True)
     page.get_by_label("Card", exact=True).select_option("rtx3060")
+    page.get_by_label("Host memory").fill("10")  # Too little for Ollama to spill into.
+    page.keyboard.press("Enter")
     settle(page)
     expect(page.locator("#fixes .choices button").first).to_be_visible()
     for index in range(page.locator("#fixes .choices button").count()):
