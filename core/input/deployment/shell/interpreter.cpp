@@ -67,6 +67,7 @@ Interpreter::Interpreter(Session& session, Site site)
 void Interpreter::run_text(const ScriptFile& script) {
   const Ledger::Level level(ledger_, script.origin);
   const std::string text = marked(script.text);
+  session_.documents.erase({script.origin.file, script.origin.line});
   ledger_.spend(text.size() * kParsingWeight);
   const ScriptText* outer = expander_.source;
   try {
@@ -112,6 +113,7 @@ void Interpreter::run(const Statement& statement) {
   for (const auto& [sign, word, document] : statement.redirections) {
     if (document) {
       input = expander_.document(*document);
+      session_.documents[{here_.file, document->line}] = marked(*input);
     } else if (sign == "<<<") {
       input = expander_.text(word.parts);
       input->push_back({"\n", here_});

@@ -36,6 +36,8 @@ struct Session {
   Launches launches{ledger};
   std::deque<Text> texts;
   std::set<const Statement*> reached;
+  /// The here-documents that no shell has run, by their file and first line.
+  std::map<std::pair<int, int>, std::string> documents;
   std::vector<std::string> open_files;
   /// The files that were read, for their comments.
   std::vector<LaunchFile> read_files;
@@ -67,7 +69,7 @@ class Interpreter {
   /// As a file that someone runs, with arguments that are not known.
   void run_file(const LaunchFile& file);
   void run_process(const Process& process);
-  /// Reports the servers' commands that no way has reached.
+  /// Reports the servers in commands that no way has reached, and in files that it only writes.
   void report_unreached();
 
  private:
@@ -131,6 +133,7 @@ class Interpreter {
   void start_shell(const Values& words, const Route& route);
   bool start_quoted(const Values& words, const Route& route);
   void suspect(const Values& words, const Route& route);
+  void report_unread(Origin origin, const std::string& why);
   bool could_be_server(const Values& words, int depth);
   Site site_within(const Values& words, const Route& route);
   void run_child(Site site, const Values& variables, const Value& folder,

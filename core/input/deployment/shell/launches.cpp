@@ -193,8 +193,12 @@ FoundServer Launches::found_server(const Launch& launch) const {
     for (const Value& word : launch.words) {
       ledger_.spend(word);
       const std::string path = path_in(word);
-      if (resolved(marked(launch.own_folder), path) != download.path) continue;
+      const std::string whole = resolved(marked(launch.own_folder), path);
+      const bool is_within =
+          known(word) && whole.ends_with(".gguf") && whole.starts_with(download.path + "/");
+      if (whole != download.path && !is_within) continue;
       server.models.push_back(download.model);
+      if (is_within) server.models.back().model.append(":").append(whole, download.path.size() + 1);
       server.models.back().path =
           ledger_.word_of(ledger_.unmarked(path, {}), server.unknowns, launch.folder).text;
       break;

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "input/deployment/read.h"
 #include "input/deployment/shell/interpreter.h"
 #include "input/deployment/slurm.h"
 #include "message/message.h"
@@ -164,6 +165,7 @@ void Interpreter::run_process(const Process& process) {
   }
   session_.launches.forget_servers();
   session_.texts.clear();
+  session_.documents.clear();
   session_.reached.clear();
   state_.running = {{}};
   if (process.keeps_entry) {
@@ -343,7 +345,7 @@ void Interpreter::note_download(const Values& words) {
     if (!texts[i].starts_with('-')) {
       operands.push_back(texts[i]);
     } else if (!contains(texts[i], "=") &&
-               !has_word("--quiet --force-download --resume-download --include", texts[i])) {
+               !has_word("--quiet --force-download --resume-download", texts[i])) {
       ++i;
     }
   }
@@ -352,10 +354,6 @@ void Interpreter::note_download(const Values& words) {
   const std::string repository =
       revision ? fmt::format("{}@{}", operands[0], marked(*revision)) : operands[0];
   add(repository, marked(*target));
-  for (const std::string& file : std::span(operands).subspan(1)) {
-    if (file.ends_with(".gguf"))
-      add(fmt::format("{}:{}", repository, file), fmt::format("{}/{}", marked(*target), file));
-  }
 }
 
 Values Interpreter::exported() {
@@ -736,11 +734,22 @@ void Interpreter::report_unreached() {
       session_.launches.remark(origin, text);
       continue;
     }
-    Launch launch{
-        .folder = value_of(std::string(kStartingFolder), {}), .origin = origin, .elsewhere = true};
-    launch.details.obstacle = {ledger_.place_of(origin), text};
-    session_.launches.start(std::move(launch), state_.running);
+    report_unread(origin, text);
   }
+  for (const auto& [start, text] : session_.documents) {
+    ledger_.spend(text.size() * sizeof(int));
+    if (!is_launch_file({"", text}) || !names_server(text, session_.context.servers)) continue;
+    report_unread({start.first, start.second},
+                  say("This here-document is a launch file of its own, which is not read here. "
+                      "Check the file that it becomes."));
+  }
+}
+
+void Interpreter::report_unread(Origin origin, const std::string& why) {
+  Launch launch{
+      .folder = value_of(std::string(kStartingFolder), {}), .origin = origin, .elsewhere = true};
+  launch.details.obstacle = {ledger_.place_of(origin), why};
+  session_.launches.start(std::move(launch), state_.running);
 }
 
 std::string Interpreter::file_key(const Value& path) {

@@ -124,6 +124,31 @@ int memory_flags_in(std::span<const std::string> words, std::span<const launch::
   return most;
 }
 
+bool names_server(std::string text, std::span<const launch::Server> servers) {
+  constexpr std::size_t kProgramWords = 4;
+  std::ranges::replace_if(
+      text,
+      [](char c) {
+        return contains("=\"',[]\n\t", {&c, 1});
+      },
+      ' ');
+  launch::Words words = split(text, ' ');
+  std::erase(words, "");
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    const auto first = std::span(words).subspan(i, std::min(kProgramWords, words.size() - i));
+    const Command command{.words = launch::Words(first.begin(), first.end())};
+    const auto is_named = [&](const launch::Server& server) {
+      return (has_shape_of_start(command.words) && server.recognises(command)) ||
+             (contains(words[i], "/") &&
+              std::ranges::any_of(server.images, [&](const launch::Image& image) {
+                return launch::is_official(image, words[i]);
+              }));
+    };
+    if (std::ranges::any_of(servers, is_named)) return true;
+  }
+  return false;
+}
+
 Route route_of(const Values& words, std::span<const launch::Server> servers) {
   const launch::Words texts = marked_words(words);
   Route route{.before = past_wrappers(texts)};

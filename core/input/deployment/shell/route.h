@@ -43,6 +43,9 @@ launch::Words marked_words(const Values& words);
 /// The most flags among the words of which one engine knows that they bear on memory.
 int memory_flags_in(std::span<const std::string> words, std::span<const launch::Server> servers);
 
+/// Whether a text in any format names an engine's image or its server's program.
+bool names_server(std::string text, std::span<const launch::Server> servers);
+
 /// `apptainer exec` or `srun --container-image` as the `docker run` that does the same, with the
 /// `exported` variables that it passes on. Any other words are given back.
 Values as_docker_run(Values words, const Values& exported);
