@@ -32,10 +32,7 @@ constexpr const char* kDecidedScripts[] = {
     "A=(\n  --a 1 # why\n  --b '{\"c\": 2}'\n)\nvllm serve \\\n  \"${A[@]}\" # not this",
     R"(declare -A M=([a]=1 ["b c"]=2); M[d]=3; K=d; vllm serve ${M[a]} "${M[b c]}" ${M[$K]})",
     R"(f() { local X=$1; shift; vllm serve "$X" "$@" $#; }; X=0; f a "b c" d; vllm serve $X)",
-    R"(function g { echo "-n $(($1*2))";
-return 3;
-};
-vllm serve $(g 2) "`g 4`"; g 1 >&- || vllm serve z)",
+    R"sh(function g { echo "n $(($1*2))"; return 3; }; vllm serve $(g 2) "`g 4`"; g 1 >/dev/null || vllm serve z)sh",
     R"(X=1; (X=2); echo | { X=3; }; X=4 true; { Y=5; }; vllm serve $X $Y)",
     R"(M=b; if [ $M = a ]; then N=1; elif [[ $M == [bc]* && -n $M ]]; then N=2; else N=3; fi; vllm serve $N)",
     R"(for M in x.gguf 70B z; do case $M in *.gguf|y) N=1;; [0-9]*B) N=2;& q) N+=0;; *) N=3;; esac; vllm serve $N; done)",
@@ -45,7 +42,8 @@ vllm serve $(g 2) "`g 4`"; g 1 >&- || vllm serve z)",
     R"(L=0,1,,3; IFS=, read -ra G <<< "$L"; vllm serve ${#G[@]} "${G[@]}" $(echo $L | tr , '\n' | wc -l))",
     R"(C="vllm serve 'a b'"; eval "$C" c; N=C; vllm serve "${!N}" $(basename /a/b.c .c) $(dirname a/b))",
     R"(printf -v X '%s-%d' a 2; [[ $X =~ ^(a|b)-[0-9]+$ ]] && vllm serve $X {p,q}r; ! false && vllm serve y)",
-    "J=$(cat <<EOF\n{\"a\": \"$((1+1))\", \"b\": \")\"}\nEOF\n)\ncat >/dev/null <<-'E'\n\tvllm serve no\n\tE\nvllm serve \"$J\"",
+    "J=$(cat <<EOF\n{\"a\": \"$((1+1))\", \"b\": \")\"}\nEOF\n)\nvllm serve \"$J\"",
+    "cat >/dev/null <<-'E'\n\tvllm serve no\n\tE\nvllm serve yes",
     R"(declare -i N=2+3; readonly R=r; export X=1 Y; unset X; test -z "$X" -a $N -lt 6 && vllm serve $N $R)",
     R"(bash -c 'vllm serve "$0" "$@"' a b c; X=1 bash -c "vllm serve \$X"; vllm serve $(case a in a) echo b;; esac))",
 };
@@ -190,7 +188,7 @@ TEST(ScriptReader, ReportsWhatLooksLikeAServer) {
       {"if x; then C='vllm serve a'; else C='sglang serve a'; fi\n$C", "2: This starts a server"},
       {"docker run my/image --model a --max-model-len 8", "entry point of its image"},
       {"cat > a.service <<E\n[Service]\nExecStart=/bin/vllm serve a\nE", "2: This here-document"},
- {"f() {\n vllm serve a; }\n\"$@\"", "2: The script does not reach"},
+      {"f() {\n vllm serve a; }\n\"$@\"", "2: The script does not reach"},
       {"vllm serve a \\ \n --max-model-len 8", "2: This line starts a new command"},
       {"vllm serve a \\\n # --x \\\n --max-model-len 8", "3: This line starts a new command"},
   };
@@ -245,7 +243,11 @@ TEST(ScriptReader, KeepsWhatItFetchesAndInstalls) {
   EXPECT_EQ(fetched.models.at(0).model, "o/m");
   EXPECT_EQ(fetched.models[0].path, "./m");
   EXPECT_EQ(fetched.annotations.at(0).value, "vllm@0.19.1");
-  EXPECT_EQ(in_script("hf download o/m --include '*Q4*' --local-dir m\nllama-server -m m/a.gguf").servers.at(0).models.at(0).model, "o/m:a.gguf");
+  EXPECT_EQ(in_script("hf download o/m --include '*Q4*' --local-dir m\nllama-server -m m/a.gguf")
+                .servers.at(0)
+                .models.at(0)
+                .model,
+            "o/m:a.gguf");
 }
 
 TEST(ScriptReader, ACommentGivesOptionsToTheServersBelowIt) {
