@@ -11,9 +11,9 @@
 #include "engines/engine.h"
 #include "engines/flags.h"
 #include "engines/launch_text.h"
+#include "input/deployment/compose.h"
 #include "input/deployment/read.h"
 #include "input/files/decoded.h"
-#include "input/launch/compose.h"
 #include "input/launch/expansion.h"
 #include "input/launch/shell_words.h"
 #include "input/launch/surroundings.h"
@@ -170,8 +170,9 @@ bool is_pasted_file(std::string_view text) {
 
 std::vector<std::string> shell_words(std::string_view text) {
   text = without_mark(text);
-  return launch::is_compose_file(text) ? launch::compose_words(text, all_servers())
-                                       : launch::split_line(text);
+  const bool is_compose = text.starts_with("services:") || contains(text, "\nservices:");
+  return is_compose ? deployment::pasted_compose_words(text, all_servers())
+                    : launch::split_line(text);
 }
 
 Command command_from(const std::vector<std::string>& words) {

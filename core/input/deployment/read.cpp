@@ -6,7 +6,10 @@
 #include <utility>
 
 #include "base/text.h"
+#include "input/deployment/compose.h"
 #include "input/deployment/dockerfile.h"
+#include "input/deployment/kubernetes.h"
+#include "input/deployment/llama_swap.h"
 #include "input/deployment/presets.h"
 #include "input/deployment/script.h"
 #include "input/deployment/shell/value.h"
@@ -20,6 +23,9 @@ namespace {
 const std::vector<Format>& launch_formats() {
   static const std::vector<Format> kFormats = {
       // YAML and JSON.
+      {is_llama_swap, read_llama_swap},
+      {is_compose, read_compose},
+      {is_kubernetes, read_kubernetes, gather_kubernetes},
 
       // Lines of text.
       {is_unit, read_unit, gather_unit},

@@ -1,29 +1,22 @@
 #include "input/launch/flag_file.h"
 
-#include <yaml-cpp/depthguard.h>
-#include <yaml-cpp/yaml.h>
-
 #include <algorithm>
 
 #include "base/json.h"
 #include "base/text.h"
+#include "input/formats/yaml.h"
 #include "message/message.h"
 
 namespace kvgauge::launch {
 namespace {
 
-/// Aliases let a short file stand for a huge or endless value.
-constexpr int kMaxValues = 100'000;
 constexpr std::size_t kMostFlagsInFile = 1000;
 
 /// Typed as YAML 1.1 types it, which is what Python's reader follows.
-Json json_of_scalar(const YAML::Node& node) {
-  const std::string& text = node.Scalar();
-  const bool quoted = node.Tag() == "!";
-  if (quoted) return text;
-  const std::string word = lower(text);
-  if (word == "true" || word == "yes" || word == "on") return true;
-  if (word == "false" || word == "no" || word == "off") return false;
+Json json_of_scalar(const Yaml& value) {
+  const std::string& text = value.text();
+  if (!value.is_plain() && (value.tag().empty() || value.tag().ends_with(":str"))) return text;
+  if (const std::optional<bool> on = value.boolean()) return *on;
   std::string digits = text;
   std::erase(digits, '_');
   if (const auto whole = to_integer(digits)) return *whole;
@@ -31,23 +24,17 @@ Json json_of_scalar(const YAML::Node& node) {
   return text;
 }
 
-Json json_of(const YAML::Node& node, std::string_view place, int depth, int& values) {
-  if (depth > Json::kMaxDepth || ++values > kMaxValues) {
-    refuse(
-        "{place}: nests over {max_depth} deep or has over {max_values} values; a file of flags "
-        "needs neither",
-        place, Json::kMaxDepth, grouped(kMaxValues));
-  }
-  if (node.IsScalar()) return json_of_scalar(node);
-  if (node.IsSequence()) {
+Json json_of(const Yaml& value) {
+  if (value.is_scalar()) return json_of_scalar(value);
+  if (value.is_list()) {
     Json::Array items;
-    for (const YAML::Node& item : node) items.push_back(json_of(item, place, depth + 1, values));
+    for (const Yaml& item : value.items()) items.push_back(json_of(item));
     return items;
   }
-  if (!node.IsMap()) return {};
+  if (!value.is_map()) return {};
   Json::Object members;
-  for (const auto& member : node) {
-    members.emplace_back(member.first.Scalar(), json_of(member.second, place, depth + 1, values));
+  for (const Yaml::Member& member : value.members()) {
+    members.emplace_back(member.key, json_of(member.value));
   }
   return members;
 }
@@ -57,22 +44,8 @@ Json parse_yaml(const std::string& text, std::string_view place) {
     refuse("{place}: over {max_config_file} bytes, too long for a file of flags", place,
            grouped(kMaxConfigFile));
   }
-  try {
-    int values = 0;
-    return json_of(YAML::Load(text), place, 0, values);
-  } catch (const YAML::DeepRecursion&) {
-    refuse("{place}: nests over {max_depth} deep; a file of flags needs no such thing", place,
-           Json::kMaxDepth);
-  } catch (const YAML::Exception& error) {
-    if (contains(text, "\u00a0")) {
-      refuse(
-          "{place}:{line}: not valid YAML: {detail}; type plain spaces in place of its no-break "
-          "ones",
-          place, error.mark.line + 1, printable(error.msg));
-    }
-    refuse("{place}:{line}: not valid YAML: {detail}", place, error.mark.line + 1,
-           printable(error.msg));
-  }
+  const std::vector<Yaml> documents = read_yaml(text, "", place, RepeatedKeys::LastCounts);
+  return documents.empty() ? Json() : json_of(documents.front());
 }
 
 std::string word_of(const Json& value) {

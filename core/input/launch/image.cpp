@@ -38,6 +38,8 @@ bool is_official(const Image& image, std::string_view name) {
 std::string release_in_tag(std::string_view name) {
   static const RE2 kRelease(R"((?:^|-)(?:v?(\d+\.\d+\.\d+)|v(\d+\.\d+)|(b\d{4,})(?:-|$)))",
                             RE2::Latin1);
+  // LMCache's build has the name of vLLM's, and its own releases for tags.
+  if (contains(name, "lmcache/")) return "";
   std::string whole;
   std::string shorter;
   std::string build;

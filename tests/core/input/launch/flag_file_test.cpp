@@ -29,7 +29,7 @@ TEST(ConfigFile, RefusesWhatIsNotAMappingOfFlags) {
   };
   EXPECT_THAT(refusal("- a\n- b"), HasSubstr("serve.yaml: holds a list"));
   EXPECT_THAT(refusal("a: [1,\nb: }"), HasSubstr("not valid YAML"));
-  EXPECT_THAT(refusal("a: &loop [*loop]"), HasSubstr("nests over"));
+  EXPECT_THAT(refusal("a: &loop [*loop]"), HasSubstr("an alias stands inside"));
 }
 
 TEST(ConfigFile, NamesItsLimitsAndANoBreakSpace) {

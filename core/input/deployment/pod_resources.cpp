@@ -1,0 +1,237 @@
+#include "input/deployment/pod_resources.h"
+
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "base/text.h"
+#include "input/deployment/machines.h"
+#include "message/message.h"
+#include "model/word_list.h"
+
+namespace kvgauge::deployment {
+namespace {
+
+constexpr std::string_view kWholeCardResources =
+    "nvidia.com/gpu amd.com/gpu gpu.intel.com/i915 gpu.intel.com/xe intel.com/gpu";
+constexpr std::string_view kSliceResource = "nvidia.com/mig-";
+
+/// The resources of device plugins that hand out one card to several pods.
+bool is_shared_resource(const std::string& name) {
+  static const RE2 kShared(R"(\.shared$|gpumem|gpucores|gpu-mem|gpu-core|vgpu|vcuda)");
+  return RE2::PartialMatch(name, kShared);
+}
+
+bool is_foreign_resource(const std::string& name) {
+  static const RE2 kForeign(R"((?i)/tpu|neuron|gaudi|ascend|spyre|[gn]pu|/[dm][cl]u)");
+  return RE2::PartialMatch(name, kForeign);
+}
+
+/// The values that a node's labels may have, by one way of meeting the pod's rules.
+using AllowedLabels = std::vector<NodeLabel>;
+
+std::vector<AllowedLabels> allowed_labels(const Yaml& pod, ExpansionBudget& budget) {
+  AllowedLabels selected;
+  for (const Yaml::Member& member : map_under(pod, "nodeSelector").members()) {
+    budget.spend(member.key.size(), place_of(member.value));
+    selected.push_back({member.key, {member.value}});
+  }
+  const Yaml& required =
+      pod["affinity"]["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"];
+  std::vector<AllowedLabels> ways;
+  for (const Yaml& term : required["nodeSelectorTerms"].items()) {
+    budget.spend(selected.size() * sizeof(NodeLabel), place_of(term));
+    AllowedLabels& labels = ways.emplace_back(selected);
+    for (const Yaml& rule : term["matchExpressions"].items()) {
+      const std::span<const Yaml> values = rule["values"].items();
+      budget.spend(values.size() * sizeof(Yaml), place_of(rule));
+      if (rule["operator"].text() != "In") continue;
+      labels.push_back({rule["key"].text(), {values.begin(), values.end()}});
+    }
+  }
+  if (ways.empty()) ways.push_back(std::move(selected));
+  return ways;
+}
+
+class PodResourceReader {
+ public:
+  PodResourceReader(const Yaml& container, const Pod& pod, const Manifest& manifest,
+                    ContainerSpec& spec)
+      : container_(container), pod_(pod), manifest_(manifest), spec_(spec), own_(spec.resources) {}
+
+  void read() {
+    const Yaml& resources = map_under(container_, "resources");
+    own_.cards_place = spec_.place;
+    own_.cards = 0;
+    // The two must agree on cards, and some controllers copy one to the other.
+    for (const char* part : {"requests", "limits"}) {
+      for (const Yaml::Member& member : map_under(resources, part).members()) add_resource(member);
+    }
+    if (!spec_.has_accelerator) add_cards_without_limit(resources);
+    add_machines();
+
+    for (const Yaml* limits : {&pod_.spec["resources"]["limits"], &resources["limits"]}) {
+      const Yaml& memory = (*limits)["memory"];
+      if (memory.is_null()) continue;
+      own_.memory_limit = size_of(memory);
+      own_.memory_place = place_of(memory);
+    }
+    add_shared_memory();
+  }
+
+ private:
+  void hinder(const Yaml& value, std::string why) {
+    if (!spec_.obstacle) spec_.obstacle = {place_of(value), std::move(why)};
+  }
+
+  void hinder_as_shared(const Yaml& value) {
+    hinder(value, say("It shares its card with other pods, whose memory the file does not show."));
+  }
+
+  /// Nothing for a size of zero, which sets no limit.
+  std::optional<Bytes> size_of(const Yaml& value) {
+    const std::optional<Bytes> size = kubernetes_quantity(value.text());
+    if (!size) hinder(value, say("This is no size that Kubernetes takes, such as 96Gi."));
+    return size == Bytes{0} ? std::nullopt : size;
+  }
+
+  void add_resource(const Yaml::Member& resource) {
+    const std::string& name = resource.key;
+    const bool is_slice = name.starts_with(kSliceResource);
+    const bool is_card = is_slice || has_word(kWholeCardResources, name);
+    if (!is_card && !is_shared_resource(name) && !is_foreign_resource(name)) return;
+    const std::optional<Bytes> count = kubernetes_quantity(resource.value.text());
+    if (count == Bytes{0} || resource.value.is_null()) return;
+    spec_.has_accelerator = true;
+    if (is_shared_resource(name)) return hinder_as_shared(resource.value);
+    if (!is_card) {
+      return hinder(resource.value,
+                    say("It asks for {resource}, which kvgauge does not know.", printable(name)));
+    }
+    if (!count) return hinder(resource.value, say("The number of its cards is not a number."));
+    own_.cards = count->count;
+    own_.cards_place = place_of(resource.value);
+    if (is_slice) slice_ = resource.value.with_text(name.substr(kSliceResource.size()));
+  }
+
+  /// By dynamic resource allocation, or because the runtime shows it all the node's cards.
+  void add_cards_without_limit(const Yaml& resources) {
+    for (const Yaml& claim : resources["claims"].items()) add_claim(claim);
+    if (spec_.has_accelerator) return;
+    const auto visible = std::ranges::find(spec_.variables, "NVIDIA_VISIBLE_DEVICES",
+                                           &ContainerSpec::Variable::name);
+    if (visible != spec_.variables.end()) {
+      spec_.has_accelerator = !has_word("none void", plain_text(visible->value));
+      if (spec_.has_accelerator) own_.cards.reset();
+    } else if (pod_.spec["runtimeClassName"].text() == "nvidia" ||
+               container_["securityContext"]["privileged"].boolean() == true) {
+      own_.cards.reset();
+    }
+  }
+
+  void add_claim(const Yaml& claim) {
+    Yaml made;
+    for (const Yaml& entry : pod_.spec["resourceClaims"].items()) {
+      manifest_.budget.spend(0, spec_.place);
+      if (entry["name"].text() != claim["name"].text()) continue;
+      made = manifest_.index.find("ResourceClaimTemplate",
+                                  entry["resourceClaimTemplateName"].text(), manifest_.object);
+    }
+    if (made.is_null()) {
+      spec_.has_accelerator = true;
+      return hinder(claim,
+                    say("Its devices come from a claim whose template is not in the input."));
+    }
+    for (const Yaml& request : made["spec"]["spec"]["devices"]["requests"].items()) {
+      manifest_.budget.spend(0, spec_.place);
+      const Yaml& exact = request["exactly"].is_map() ? request["exactly"] : request;
+      if (!exact["deviceClassName"].text().starts_with("gpu.")) continue;
+      spec_.has_accelerator = true;
+      own_.cards_place = place_of(exact);
+      if (exact["allocationMode"].text() == "All") own_.cards.reset();
+      if (own_.cards) *own_.cards += count_under(exact, "count", 1);
+    }
+  }
+
+  void add_machines() {
+    for (const char* key : {"gpu-fraction", "gpu-memory"}) {
+      const Yaml& share = pod_.metadata["annotations"][key];
+      if (share.is_scalar()) hinder_as_shared(share);
+    }
+    for (const AllowedLabels& labels : allowed_labels(pod_.spec, manifest_.budget)) {
+      if (const Yaml sharing = sign_of_sharing(labels); !sharing.is_null()) {
+        hinder_as_shared(sharing);
+      }
+      std::vector<Machine> machines = machines_with(labels, slice_);
+      if (machines.empty()) {
+        // One way that names no card lets the pod land anywhere.
+        own_.machines.clear();
+        return;
+      }
+      for (Machine& machine : machines) {
+        manifest_.budget.spend(own_.machines.size(), machine.place);
+        const auto is_same = [&](const Machine& other) {
+          return other.written == machine.written && other.card == machine.card;
+        };
+        if (std::ranges::none_of(own_.machines, is_same))
+          own_.machines.push_back(std::move(machine));
+      }
+    }
+  }
+
+  void add_shared_memory() {
+    own_.shared_memory_place = spec_.place;
+    if (pod_.spec["hostIPC"].boolean() != true) own_.shared_memory = kUsualSharedMemory;
+    const std::span<const Yaml> mounts = list_under(container_, "volumeMounts").items();
+    const auto mount = std::ranges::find_if(mounts, [](const Yaml& entry) {
+      return has_word("/dev/shm /dev/shm/ /dev", entry["mountPath"].text());
+    });
+    if (mount == mounts.end()) return;
+    own_.shared_memory.reset();
+    for (const Yaml& volume : pod_.spec["volumes"].items()) {
+      const Yaml& limit = volume["emptyDir"]["sizeLimit"];
+      if (volume["name"].text() != (*mount)["name"].text() || limit.is_null()) continue;
+      own_.shared_memory = size_of(limit);
+      own_.shared_memory_place = place_of(limit);
+    }
+  }
+
+  const Yaml& container_;
+  const Pod& pod_;
+  const Manifest& manifest_;
+  ContainerSpec& spec_;
+  Resources& own_;
+  Yaml slice_;  ///< A MIG profile: "3g.40gb".
+};
+
+}  // namespace
+
+void add_pod_resources(const Yaml& container, const Pod& pod, const Manifest& manifest,
+                       ContainerSpec& spec) {
+  PodResourceReader(container, pod, manifest, spec).read();
+}
+
+std::optional<Bytes> kubernetes_quantity(std::string_view text) {
+  static const RE2 kQuantity(
+      R"(\+?((?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)(?:([KMGTPE])i|([mkMGTPE]))?)");
+  std::string digits;
+  std::string binary;
+  std::string decimal;
+  if (!RE2::FullMatch(text, kQuantity, &digits, &binary, &decimal)) return std::nullopt;
+  double bytes = 0;
+  if (const std::optional<double> number = to_real(digits)) bytes = *number;
+  const std::string letter = upper(binary + decimal);
+  if (decimal == "m") {
+    bytes /= 1000;
+  } else if (!letter.empty()) {
+    const auto power = static_cast<double>(std::string_view("KMGTPE").find(letter) + 1);
+    bytes *= std::pow(binary.empty() ? 1000.0 : 1024.0, power);
+  }
+  constexpr double kLargestQuantity = 0x1p60;
+  if (bytes > kLargestQuantity) return std::nullopt;
+  return Bytes{static_cast<std::int64_t>(std::ceil(bytes))};
+}
+
+}  // namespace kvgauge::deployment
