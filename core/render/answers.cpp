@@ -191,7 +191,11 @@ std::string render(const Comparison& comparison, const Style& style) {
     }
   }
   if (answers.empty()) return {};
-  return page(fmt::format("{}: {}", answers.front().model.name, load_words(answers.front().load)),
+  const Answer& first = answers.front();
+  // With no load, each release is sized at its own capacity.
+  return page(first.load.is_capacity
+                  ? first.model.name
+                  : fmt::format("{}: {}", first.model.name, load_words(first.load)),
               rows,
               upgrades_text(comparison, style) + remarks(differences(comparison), style.format) +
                   remarks(common_notes(answers), style.format) + commands,

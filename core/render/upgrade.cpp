@@ -74,16 +74,20 @@ std::string changed_figures(const KeyFigures& before, const KeyFigures& after, c
   return figure_changes(before, after, style, false);
 }
 
+std::string effect_of(const UpgradeStep& step, const Style& style) {
+  return figure_changes(step.before, step.after, style, true);
+}
+
 std::string steps_text(const std::vector<UpgradeStep>& steps, const Style& style) {
   std::string text;
   for (const UpgradeStep& step : steps) {
-    const std::string effect = figure_changes(step.before, step.after, style, true);
+    const std::string effect = effect_of(step, style);
     if (style.format == Style::Format::Markdown) {
-      const std::string release = step.release.empty() ? "" : step.release + ": ";
       text +=
-          fmt::format("- {} *{}*\n", markdown_text(release + step.cause), markdown_text(effect));
+          fmt::format("- {} *{}*\n", markdown_text(fmt::format("{}: {}", step.release, step.cause)),
+                      markdown_text(effect));
     } else {
-      text += labelled(step.release.empty() ? say("Edit") : step.release, step.cause);
+      text += labelled(step.release, step.cause);
       text += labelled("", fmt::format("({})", effect));
     }
   }

@@ -39,7 +39,7 @@ Execution execution_of(const Generation& generation, Weights weights) {
                       .eager = true,
                       .flash_attention = settings.attention != Settings::Attention::Eager,
                       .expands_latents = true};
-  execution.repeats_heads = !execution.flash_attention || settings.release.major < 5;
+  execution.repeats_heads = !execution.flash_attention || !settings.has(Feature::SharesHeads);
   execution.weights = std::make_shared<const Weights>(std::move(weights));
   execution.stages = stages_of(generation);
   for (Execution::Stage& stage : execution.stages) {

@@ -14,6 +14,8 @@ constexpr ReleaseRow<Rules> kChanges[] = {
      Message("A model is loaded in its checkpoint's format, not in f32.")},
     {{5, 0, 0}, adds<Feature::GroupedExperts>,
      Message("Experts run together, not one after another.")},
+    {{5, 0, 0}, adds<Feature::SharesHeads>,
+     Message("Fused attention no longer repeats each KV head for its queries.")},
     {{5, 5, 0}, [](Rules& r) { r.own_state_caches = false; },
      Message("Hybrid models share one class of cache.")},
     {{5, 14, 0}, [](Rules& r) { r.state_in_f32 = true; },

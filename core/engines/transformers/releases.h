@@ -11,6 +11,7 @@ enum class Feature {
   WarmsAllocator,        ///< Before, each large weight took a segment of its own from the driver.
   KeepsCheckpointDtype,  ///< Before, a model was loaded in f32 unless told otherwise.
   GroupedExperts,        ///< Before, experts ran one after another.
+  SharesHeads,           ///< Before, fused attention repeated each KV head for its queries.
   ContractedScan,        ///< Before, the Mamba-2 scan stored each product that it summed.
   BalancesByLargest,     ///< Before, a balanced map's margin ignored the embedding's size.
   DropsFullMask,         ///< Before, a batch without padding still had a mask for each sequence.

@@ -65,6 +65,7 @@ struct Rules {
   bool batch_holds_image = false;  ///< The default batch grows to an image that cannot be cut.
 
   SecondRunner second_runner = SecondRunner::None;
+  Version second_runner_families;  ///< The families that had it by this release have it early.
   bool second_runner_quantised = false;  ///< The models that had it early may be quantised.
 
   bool caches_state_by_default = false;

@@ -179,7 +179,7 @@ bool uses_second_runner(const Model& model, const Settings& settings) {
   const std::optional<NumberFormat> stored = find_format(model.weights.format);
   const bool plain =
       stored && bits_per_value(*stored) >= 16 && settings.formats.quantization.empty();
-  return since && rules.release >= *since && !model.multimodal &&
+  return since && rules.second_runner_families >= *since && !model.multimodal &&
          (plain || rules.second_runner_quantised);
 }
 
