@@ -20,6 +20,7 @@
 #include "kvgauge/replay.h"
 #include "kvgauge/report.h"
 #include "local_files.h"
+#include "metrics/scraped_load.h"
 #include "report/record/record.h"
 #include "servers/transcript.h"
 #include "support/memory_file.h"
@@ -135,6 +136,21 @@ void measurements(std::string_view input) {
   require(rate.low > 0 && rate.low <= rate.value && std::isfinite(rate.high), "a speed is a speed");
 }
 
+void scraped_metrics(std::string_view input) {
+  const std::vector<prometheus::Scrape> scrapes = prometheus::read_scrapes(input, "input");
+  const bool timed = scrapes.size() > 1 && input.size() % 2 == 0;
+  const ScrapedLoad load =
+      metrics::loads_in(scrapes, timed ? std::optional(60.0) : std::nullopt).front();
+  require(load.input.value >= 0 && load.output.value >= 0, "a length is not negative");
+  require(!load.longest || load.longest->low <= load.longest->high, "a range is in order");
+  Question question{.engine = std::string(load.engine->name), .gpu = "h100"};
+  question.model = {.name = "smollm2-135m", .confined = true};
+  question.scraped = std::make_shared<const ScrapedLoad>(load);
+  const Answer answer = size(question);
+  render(answer);
+  render(answer, {Style::Format::Json});
+}
+
 std::vector<std::string> events_in(std::string_view body, std::size_t piece) {
   std::vector<std::string> found;
   const auto keep = [&](std::string_view data) { found.emplace_back(data); };
@@ -184,6 +200,7 @@ constexpr Target kTargets[] = {
     {"sheets", sheets, "\n", "{} = {}\n"},
     {"events", events, "{", kMember},
     {"measurements", measurements, "{", kMember},
+    {"metrics", scraped_metrics, "{", R"({}="{}",)"},
 };
 
 }  // namespace

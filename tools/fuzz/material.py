@@ -35,6 +35,7 @@ SOURCES = {
     ],
     "events": ["verify/servers/*", "verify/client/events*"],
     "measurements": ["core/input/benchmarks/*"],
+    "metrics": ["core/input/formats/prometheus*", "core/metrics/*", "core/engines/*/server.cpp"],
 }
 LONGEST_WORD = 60
 SIGNS_OF_PROSE = {"a", "the", "is", "of", "and", "or", "to", "not", "for", "it", "with"}
