@@ -140,10 +140,6 @@ class Answering {
   }
 
   std::shared_ptr<const ScrapedLoad> scraped_load(const Question& question) const {
-    if (!request_.metrics.empty() && (is_named(request_.requests) || is_named(request_.trace))) {
-      refuse("--metrics and {option} both give the load; keep one",
-             is_named(request_.trace) ? "--trace" : "--requests");
-    }
     return chosen_load(scraped_loads(request_, sources_), question);
   }
 

@@ -2,18 +2,26 @@
 
 #include <algorithm>
 #include <iterator>
+#include <map>
+#include <memory>
 #include <utility>
 
 #include "ask/intake.h"
 #include "ask/launched.h"
+#include "ask/metrics.h"
 #include "ask/requests_load.h"
 #include "ask/sheet_files.h"
 #include "ask/subject.h"
 #include "base/text.h"
+#include "check/changes.h"
 #include "check/together.h"
 #include "deploy/targets.h"
+#include "input/files/content.h"
 #include "message/message.h"
+#include "model/figure.h"
 #include "plan/card_list.h"
+#include "plan/comparison.h"
+#include "plan/from_metrics.h"
 #include "plan/question_load.h"
 #include "secrets/free_text.h"
 
@@ -27,8 +35,13 @@ using deployment::Remark;
 
 class FileChecker {
  public:
-  FileChecker(const asking::Request& request, const Sources& sources, const Watcher& watcher)
-      : request_(request), given_(sources), sources_(sources), watcher_(watcher) {
+  FileChecker(const asking::Request& request, const std::vector<ScrapedLoad>& scraped,
+              const Sources& sources, const Watcher& watcher)
+      : request_(request),
+        scraped_(scraped),
+        given_(sources),
+        sources_(sources),
+        watcher_(watcher) {
     const auto hold = [&](const Source& file) {
       if (file.contents && !file.name.empty()) sources_.hold(file.name, file.contents);
     };
@@ -40,6 +53,7 @@ class FileChecker {
     check_options();
     const LaunchInput input = read_launch_input(request_.files, given_, sources_);
     std::vector<std::vector<Launched>> launched = servers_in(input);
+    match_metrics(launched);
     check_.files = std::ssize(input.files);
     check_.errors = input.errors;
     check_.warnings = input.warnings;
@@ -97,6 +111,38 @@ class FileChecker {
     return request_.server.empty() || is_called(server, request_.server);
   }
 
+  /// A load is of the servers that name its model. One that no server names is of the only server,
+  /// or of the only one that runs its engine.
+  void match_metrics(const std::vector<std::vector<Launched>>& launched) {
+    if (scraped_.empty()) return;
+    std::vector<const Launched*> chosen;
+    for (const std::vector<Launched>& servers : launched) {
+      for (const Launched& server : servers) {
+        if (is_chosen(server)) chosen.push_back(&server);
+      }
+    }
+    for (const ScrapedLoad& load : scraped_) {
+      std::vector<const Launched*> own;
+      std::ranges::copy_if(chosen, std::back_inserter(own), [&](const Launched* server) {
+        return is_model_of(load, server->sheet.question);
+      });
+      if (own.empty()) {
+        std::ranges::copy_if(chosen, std::back_inserter(own), [&](const Launched* server) {
+          return chosen.size() == 1 || server->engine == load.engine;
+        });
+        if (own.size() > 1 || (scraped_.size() > 1 && !load.model.empty())) own.clear();
+      }
+      for (const Launched* server : own) {
+        scraped_of_.emplace(server, std::make_shared<const ScrapedLoad>(load));
+      }
+    }
+    if (scraped_of_.empty() && !chosen.empty()) {
+      refuse(
+          "--metrics: the scrapes do not say which of these servers they are of; choose one with "
+          "--server, and give only its scrapes");
+    }
+  }
+
   /// The options over the server's own sheet. One that is not chosen runs on the same machine, and
   /// keeps its own model and load.
   Sheet sheet_for(const Launched& server, std::vector<Note>& notes) const {
@@ -119,7 +165,18 @@ class FileChecker {
       own.context = own.input = own.long_input = std::nullopt;
       own.lengths.clear();
     }
+    const auto scraped = scraped_of_.find(&server);
+    if (scraped != scraped_of_.end()) {
+      own.context = own.input = own.long_input = own.output = std::nullopt;
+      own.sequences = std::nullopt;
+      own.lengths.clear();
+      sheet.requests.clear();
+    } else if (!scraped_.empty()) {
+      notes.push_back(warning("no-metrics", say("the metrics are not of this server, so it is "
+                                                "judged without them")));
+    }
     sheet = overridden(sheet, options, sources);
+    if (scraped != scraped_of_.end()) own.scraped = scraped->second;
     if (options.model.contents) own.model.contents = options.model.contents;
     if (request_.min_speed) sheet.targets.min_speed = request_.min_speed;
     if (request_.max_first_token) sheet.targets.max_first_token = request_.max_first_token;
@@ -160,6 +217,7 @@ class FileChecker {
                               .question = intake.question(),
                               .targets = sheet.targets,
                               .notes = notes};
+      placed.question = with_scraped_load(std::move(placed.question), placed.subject);
       intake.add_note(placed.notes);
       placed.cards = checking::card_names_for(server.command.value_or(Command{}),
                                               placed.subject.hardware.cards.size());
@@ -237,17 +295,89 @@ class FileChecker {
   }
 
   const asking::Request& request_;
+  const std::vector<ScrapedLoad>& scraped_;
+  std::map<const Launched*, std::shared_ptr<const ScrapedLoad>> scraped_of_;
   const Sources& given_;
   HeldSources sources_;  ///< With the files that were sent, for what one of them refers to.
   const Watcher& watcher_;
   checking::Check check_;
 };
 
+/// A pipe can be read only once, so its contents are kept. False for anything else.
+bool hold_if_piped(Source& file, const Sources& sources) {
+  const bool is_pipe =
+      file.name == "-" ||
+      (sources.has_path(file.name) && !sources.has_file(file.name) && !sources.entries(file.name));
+  if (file.contents || !is_pipe) return false;
+  constexpr Bytes kLimit{static_cast<Count>(deployment::kLargestFile)};
+  file.contents = std::make_shared<const std::string>(read_log_text(sources.open(file), kLimit));
+  return true;
+}
+
+/// Judges the files on each release of a list. The last one's verdict is the check's.
+checking::Check check_releases(asking::Request request, const std::vector<ScrapedLoad>& scraped,
+                               const Sources& sources, const Watcher& watcher) {
+  const std::vector<std::string> releases = engines_compared(request.question);
+  const auto engine = [](const std::string& choice) {
+    return &engine_named(split(choice, '@')[0]);
+  };
+  if (std::ranges::count(releases, engine(releases[0]), engine) != std::ssize(releases)) {
+    refuse("--engine {engines}: a file names its engine, so check compares releases of one",
+           printable(request.question.engine));
+  }
+  if (!request.against.empty()) refuse("--against and a list in --engine both compare; keep one");
+  for (Source& file : request.files) hold_if_piped(file, sources);
+  checking::Check last;
+  std::vector<checking::ServerChange> changes;
+  for (const std::string& release : releases) {
+    request.question.engine = release;
+    checking::Check next = FileChecker(request, scraped, sources, watcher).check();
+    if (&release != releases.data()) {
+      std::ranges::move(checking::changes_between(last, next), std::back_inserter(changes));
+    }
+    last = std::move(next);
+  }
+  last.changes = std::move(changes);
+  return last;
+}
+
+/// No fault of the earlier version changes the verdict on the new one.
+void add_changes_since(asking::Request request, const std::vector<ScrapedLoad>& scraped,
+                       const Sources& sources, const Watcher& watcher, checking::Check& check) {
+  const std::vector<Source> current = std::exchange(request.files, request.against);
+  checking::Check earlier;
+  try {
+    // What `git show` pipes has no folder or name of its own, so it stands in its file's place.
+    if (current.size() == 1 && request.files.size() == 1 && sources.has_file(current[0].name) &&
+        hold_if_piped(request.files[0], sources)) {
+      request.files[0].name = current[0].name;
+    }
+    earlier = FileChecker(request, scraped, sources, watcher).check();
+  } catch (const InputError& error) {
+    earlier.errors.push_back({{}, error.what()});
+  }
+  for (const Remark& error : earlier.errors) {
+    check.warnings.push_back(
+        {{request.against.front().name},
+         say("the earlier version was not read whole, so a server may be shown as added: {cause}",
+             error.text)});
+  }
+  check.changes = checking::changes_between(earlier, check);
+  // A server may be missing only because its file could not be read.
+  std::erase_if(*check.changes, [&](const checking::ServerChange& change) {
+    return !change.after && !check.errors.empty();
+  });
+}
+
 }  // namespace
 
 checking::Check check_files(const asking::Request& request, const Sources& sources,
                             const Watcher& watcher) {
-  return FileChecker(request, sources, watcher).check();
+  const std::vector<ScrapedLoad> scraped = scraped_loads(request, sources);
+  if (compares_engines(request.question)) return check_releases(request, scraped, sources, watcher);
+  checking::Check check = FileChecker(request, scraped, sources, watcher).check();
+  if (!request.against.empty()) add_changes_since(request, scraped, sources, watcher, check);
+  return check;
 }
 
 }  // namespace kvgauge

@@ -334,6 +334,10 @@ std::optional<RequestFromFile> request_from_file(const asking::Request& request,
     own.context = own.input = own.long_input = std::nullopt;
     own.lengths.clear();
   }
+  if (!request.metrics.empty()) {
+    own.sequences = std::nullopt;
+    own.output = std::nullopt;
+  }
   if (!request.trace.name.empty() || request.rate) own.sequences = own.beams = std::nullopt;
   options = overridden(server.sheet, options, *made.sources).question;
   options.model.contents = request.pasted.empty() ? nullptr : request.question.model.contents;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iterator>
 #include <string>
+#include <utility>
 
 #include "base/text.h"
 #include "engines/engine.h"
@@ -30,6 +31,10 @@ std::vector<ScrapedLoad> scraped_loads(const asking::Request& request, const Sou
     if (request.interval) refuse("--interval is the time between two scrapes; add --metrics");
     return {};
   }
+  for (const auto& [file, option] :
+       {std::pair(&request.requests, "--requests"), std::pair(&request.trace, "--trace")}) {
+    if (!file->name.empty()) refuse("--metrics and {option} both give the load; keep one", option);
+  }
   std::vector<prometheus::Scrape> scrapes;
   for (const Source& source : request.metrics) {
     File file = unzipped(sources.open(source));
@@ -40,17 +45,11 @@ std::vector<ScrapedLoad> scraped_loads(const asking::Request& request, const Sou
   return metrics::loads_in(scrapes, request.interval);
 }
 
-std::shared_ptr<const ScrapedLoad> load_named_by(const std::vector<ScrapedLoad>& loads,
-                                                 const Question& question) {
-  for (const ScrapedLoad& load : loads) {
-    const std::string model = served_name(load.model);
-    const auto names_it = [&](const std::string& word) { return served_name(word) == model; };
-    if (!model.empty() &&
-        (names_it(question.model.name) || std::ranges::any_of(question.command, names_it))) {
-      return std::make_shared<const ScrapedLoad>(load);
-    }
-  }
-  return nullptr;
+bool is_model_of(const ScrapedLoad& load, const Question& question) {
+  const std::string model = served_name(load.model);
+  const auto names_it = [&](const std::string& word) { return served_name(word) == model; };
+  return !model.empty() &&
+         (names_it(question.model.name) || std::ranges::any_of(question.command, names_it));
 }
 
 std::shared_ptr<const ScrapedLoad> chosen_load(const std::vector<ScrapedLoad>& loads,
@@ -62,8 +61,9 @@ std::shared_ptr<const ScrapedLoad> chosen_load(const std::vector<ScrapedLoad>& l
   for (const ScrapedLoad& load : loads) {
     servers.push_back(load.model.empty() ? std::string(load.engine->title) : printable(load.model));
   }
-  const std::shared_ptr<const ScrapedLoad> named = load_named_by(loads, question);
-  if (!named) {
+  const auto named = std::ranges::find_if(
+      loads, [&](const ScrapedLoad& load) { return is_model_of(load, question); });
+  if (named == loads.end()) {
     refuse("--metrics: the scrapes are of different servers ({servers}); give those of one",
            join(servers, ", "));
   }

@@ -14,10 +14,9 @@ namespace kvgauge {
 /// One for each model that the request's scrapes show. None without any.
 std::vector<ScrapedLoad> scraped_loads(const asking::Request& request, const Sources& sources);
 
-/// The load of the model that the question or its command names. Null where there is none.
-std::shared_ptr<const ScrapedLoad> load_named_by(const std::vector<ScrapedLoad>& loads,
-                                                 const Question& question);
-/// The same, or else the only one. Refuses to choose among several. Null for no loads.
+/// Whether the question or its command names the load's model.
+bool is_model_of(const ScrapedLoad& load, const Question& question);
+/// The only load, or else that of the question's model. Refuses any other choice. Null for none.
 std::shared_ptr<const ScrapedLoad> chosen_load(const std::vector<ScrapedLoad>& loads,
                                                const Question& question);
 

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -40,6 +41,8 @@ struct OnMachine {
 /// What kept something from being read or sized, the mildest first.
 enum class Trouble { None, Input, System };
 
+struct Sized;
+
 struct CheckedServer {
   std::string name;
   Place place;
@@ -56,6 +59,24 @@ struct CheckedServer {
   std::vector<FileFix> fixes;
   std::vector<Remark> warnings;  ///< About the file. Those of the answer are in its notes.
   std::vector<Remark> remarks;
+  std::shared_ptr<const Sized> sized;  ///< Null where its model or its command could not be read.
+};
+
+/// A server in one of two checks.
+struct ServerVersion {
+  std::optional<EngineSummary>
+      engine;  ///< Nothing without an answer: then only the verdict counts.
+  KeyFigures figures;
+};
+
+/// What differs for one server between two versions of the files, or between two releases.
+struct ServerChange {
+  std::string name;
+  Place place;
+  std::optional<ServerVersion> before;  ///< Nothing for one that is added,
+  std::optional<ServerVersion> after;   ///< and for one that is removed.
+  std::vector<std::string> edits;  ///< A sentence for each, whether or not it changes a figure.
+  std::vector<UpgradeStep> steps;
 };
 
 struct Check {
@@ -68,6 +89,8 @@ struct Check {
   std::optional<bool> fits;
   bool fails_on_close = false;
   Trouble trouble = Trouble::None;
+  /// With `--against` or a list of releases. The rest is about the new version, or the last one.
+  std::optional<std::vector<ServerChange>> changes;
 };
 
 std::string render(const Check& check, const Style& style);

@@ -9,6 +9,7 @@
 #include "message/message.h"
 #include "model/figure.h"
 #include "plan/fixes.h"
+#include "plan/from_metrics.h"
 #include "plan/offload.h"
 #include "plan/search.h"
 #include "plan/speed.h"
@@ -238,6 +239,7 @@ CheckedServer judged(const Placed& placed, const Held& others) {
     checked.answer = answer_allowing_offload(scenario);
     Answer& answer = *checked.answer;
     answer.notes.insert(answer.notes.end(), placed.notes.begin(), placed.notes.end());
+    add_scraped_notes(answer);
     set_verdict(checked, answer.verdict, place_named_in(answer.verdict.reason, *placed.found));
     if (const std::optional<bool> fits = checked.verdict.fits;
         fits && others.host.bytes > Bytes{}) {
@@ -261,6 +263,11 @@ CheckedServer judged(const Placed& placed, const Held& others) {
   }
   if (placed.site.warning) checked.warnings.push_back(*placed.site.warning);
   return checked;
+}
+
+Sized sized_beside(const Placed& placed, const Held& others) {
+  auto [subject, question] = crowded(placed, others, &Figure::bytes);
+  return {std::move(subject), std::move(question)};
 }
 
 void add_fixes(const Placed& placed, const Held& others, CheckedServer& checked) {

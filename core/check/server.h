@@ -23,6 +23,12 @@ struct Placed {
   std::vector<std::string> cards;  ///< As `card_names_for` gives them.
 };
 
+/// The question by which a server was judged, with what others hold taken from its hardware.
+struct Sized {
+  Subject subject;
+  Question question;
+};
+
 /// Memory that servers hold while they run.
 struct Held {
   std::map<std::string, Figure> cards;  ///< By their names on the machine.
@@ -39,6 +45,8 @@ Held held_by(const Placed& placed, const CheckedServer& checked);
 /// As `size` judges it where `others` is in use, and then against the file's limits and the
 /// targets. It has no name and no fixes.
 CheckedServer judged(const Placed& placed, const Held& others = {});
+
+Sized sized_beside(const Placed& placed, const Held& others);
 
 /// The fixes of a server that was judged so, for its answer and for its file.
 void add_fixes(const Placed& placed, const Held& others, CheckedServer& checked);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 #include <map>
+#include <memory>
 #include <tuple>
 #include <utility>
 
@@ -365,8 +366,11 @@ std::vector<CheckedServer> judge_together(std::span<const Member> members,
   servers.reserve(members.size());
   for (std::size_t i = 0; i < members.size(); ++i) {
     CheckedServer& checked = servers.emplace_back(std::move(worst[i].checked));
-    if (!members[i].sites.empty())
-      add_fixes(members[i].sites[worst_site[i]], worst[i].others, checked);
+    if (!members[i].sites.empty()) {
+      const Placed& placed = members[i].sites[worst_site[i]];
+      add_fixes(placed, worst[i].others, checked);
+      checked.sized = std::make_shared<const Sized>(sized_beside(placed, worst[i].others));
+    }
     checked.name = members[i].name;
     checked.machines = std::move(machines[i]);
   }

@@ -3,6 +3,7 @@
 // How a load that was scraped from a server becomes a question's, and what an answer says of it.
 
 #include <optional>
+#include <string_view>
 #include <vector>
 
 #include "kvgauge/answer.h"
@@ -11,6 +12,9 @@
 #include "plan/scenario.h"
 
 namespace kvgauge {
+
+/// The codes of the remarks without which a scraped load would be misread.
+inline constexpr std::string_view kScrapedRemarks = "load-from-metrics metrics-limits server-pool";
 
 /// The question, with its scraped load in the options that it leaves unset. `limit` is the longest
 /// sequence that the server to be sized allows. Throws InputError if the concurrency is not known.

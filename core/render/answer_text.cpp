@@ -10,6 +10,7 @@
 #include "message/message.h"
 #include "model/arithmetic.h"
 #include "model/word_list.h"
+#include "plan/from_metrics.h"
 #include "render/layout.h"
 #include "render/memory_text.h"
 #include "render/plans.h"
@@ -23,8 +24,6 @@ constexpr std::size_t kScreenLines = 24;
 constexpr std::string_view kRoutineRemarks =
     "one-sequence cache-not-quantised projector-not-loaded static-fraction pools "
     "host-not-judged pool-takes-the-rest pool-before-warm-up";
-/// The codes of those without which the load would be misread.
-constexpr std::string_view kEssentialRemarks = "load-from-metrics metrics-limits server-pool";
 
 /// Whole lines of an answer. Where a screen cannot hold them all, the least needed are left out.
 struct Passage {
@@ -134,7 +133,7 @@ void add_remarks(const Answer& answer, std::vector<Passage>& passages) {
     std::string text = remarks({&note, 1}, Style::Format::Text);
     if (text.empty() || std::ranges::count(passages, text, &Passage::text) > 0) continue;
     const bool routine = answer.verdict.fits && has_word(kRoutineRemarks, note.code);
-    const Need need = has_word(kEssentialRemarks, note.code) ? Need::Always : Need::Remark;
+    const Need need = has_word(kScrapedRemarks, note.code) ? Need::Always : Need::Remark;
     passages.push_back({std::move(text), routine ? Need::Detail : need});
   }
 }

@@ -11,11 +11,15 @@
 #include "kvgauge/language.h"
 #include "message/message.h"
 #include "model/arithmetic.h"
+#include "model/word_list.h"
+#include "plan/from_metrics.h"
+#include "plan/upgrade.h"
 #include "render/answer_json.h"
 #include "render/answer_text.h"
 #include "render/layout.h"
 #include "render/speed_text.h"
 #include "render/table.h"
+#include "render/upgrade.h"
 
 namespace kvgauge::checking {
 namespace {
@@ -189,6 +193,7 @@ std::vector<Statement> statements_on(const CheckedServer& server, const Check& c
     statements.push_back({say("Warning"), as_sentence(placed(warning))});
   }
   for (const Note& note : server.answer ? server.answer->notes : std::vector<Note>{}) {
+    if (has_word(kScrapedRemarks, note.code)) statements.push_back({say("Note"), note.text});
     if (note.level != Note::Level::Warning) continue;
     statements.push_back({say("Warning"), as_sentence(note.text)});
   }
@@ -225,12 +230,66 @@ std::vector<const CheckedServer*> worst_first(const Check& check) {
   return servers;
 }
 
+std::string change_title(const ServerChange& change) {
+  return title_of({.name = change.name, .place = change.place});
+}
+
+bool is_unchanged(const ServerChange& change) {
+  return change.before && change.after && change.before->engine && change.edits.empty() &&
+         same_figures(change.before->figures, change.after->figures);
+}
+
+std::vector<Statement> change_statements(const ServerChange& change, const Style& style) {
+  const auto verdict = [](const ServerVersion& version) {
+    return quiet_verdict_words(version.figures.verdict);
+  };
+  if (!change.after) return {{say("Removed"), say("It is no longer in the files.")}};
+  if (!change.before)
+    return {{say("Added"), say("It is new, and {verdict}.", verdict(*change.after))}};
+  std::vector<Statement> statements;
+  if (!change.edits.empty()) statements.push_back({say("Edits"), join(change.edits, " ")});
+  const bool sized = change.before->engine && change.after->engine;
+  statements.push_back(
+      {say("Change"),
+       sized ? as_sentence(changed_figures(change.before->figures, change.after->figures, style))
+             : say("Its verdict was \"{before}\" and is \"{after}\"; no figures can be compared.",
+                   verdict(*change.before), verdict(*change.after))});
+  if (!change.before->engine) {
+    statements.push_back({say("Before"), as_sentence(change.before->figures.verdict.reason)});
+  }
+  for (const UpgradeStep& step : change.steps) {
+    statements.push_back({step.release.empty() ? say("Step") : step.release,
+                          fmt::format("{} ({})", step.cause, effect_of(step, style))});
+  }
+  return statements;
+}
+
+std::string changes_tally(const std::vector<ServerChange>& changes) {
+  const auto same = std::ranges::count_if(changes, is_unchanged);
+  if (same == std::ssize(changes)) return say("What changed: nothing that bears on a server.");
+  if (same == 0) return say("What changed:");
+  return say("What changed, apart from {servers} that did not:", counted(same, "server"));
+}
+
+std::string changes_text(const std::vector<ServerChange>& changes, const Style& style) {
+  if (changes.empty()) return {};
+  std::string text = fmt::format("\n{}\n", changes_tally(changes));
+  for (const ServerChange& change : changes) {
+    if (is_unchanged(change)) continue;
+    text += "\n" + headline(change_title(change), "");
+    for (const Statement& statement : change_statements(change, style)) {
+      text += labelled(statement.label, statement.text);
+    }
+  }
+  return text;
+}
+
 std::string check_text(const Check& check, const Style& style) {
   std::string text = fmt::format("{}    {}\n", overall_words(check), tally_words(check));
   for (const CheckedServer* server : worst_first(check)) {
     text += "\n" + server_text(*server, check, style);
   }
-  return text;
+  return check.changes ? text + changes_text(*check.changes, style) : text;
 }
 
 /// A pull request would also make a link of an address, a mention of "@name" and an emoji of
@@ -249,6 +308,19 @@ std::string markdown_literal(std::string_view text) {
     word = fmt::format("`{}`", word);
   }
   return join(words, " ");
+}
+
+std::string changes_markdown(const std::vector<ServerChange>& changes, const Style& style) {
+  if (changes.empty()) return {};
+  std::string text = fmt::format("\n### {}\n", changes_tally(changes));
+  for (const ServerChange& change : changes) {
+    if (is_unchanged(change)) continue;
+    text += fmt::format("\n#### {}\n\n", markdown_literal(change_title(change)));
+    for (const Statement& statement : change_statements(change, style)) {
+      text += fmt::format("- **{}** {}\n", statement.label, markdown_literal(statement.text));
+    }
+  }
+  return text;
 }
 
 std::string check_markdown(const Check& check, const Style& style) {
@@ -280,6 +352,7 @@ std::string check_markdown(const Check& check, const Style& style) {
   for (const Remark& warning : check.warnings) {
     details += fmt::format("- **{}** {}\n", say("Warning"), markdown_literal(placed(warning)));
   }
+  if (check.changes) details += changes_markdown(*check.changes, style);
   return text + details;
 }
 
@@ -409,15 +482,34 @@ Json server_json(const CheckedServer& server) {
       .set("file_remarks", json_list(server.remarks, remark_json));
 }
 
+Json version_json(const std::optional<ServerVersion>& version) {
+  if (!version) return {};
+  Json json = key_figures_json(version->figures).set("engine", json_of(version->engine));
+  return version->engine ? json : json.set("host_bytes", {});
+}
+
+Json change_json(const ServerChange& change) {
+  const char* kept = is_unchanged(change) ? "unchanged" : "changed";
+  return Json(place_json(change.place))
+      .set("name", json_of(change.name))
+      .set("status", change.before ? (change.after ? kept : "removed") : "added")
+      .set("before", version_json(change.before))
+      .set("after", version_json(change.after))
+      .set("edits", json_of(change.edits))
+      .set("steps", steps_json(change.steps));
+}
+
 std::string check_json(const Check& check) {
-  return document(Json::Object{{"fits", json_of(check.fits)},
-                               {"cannot_tell", !check.fits},
-                               {"verdict", in_english([&] { return overall_words(check); })},
-                               {"summary", tally_words(check)},
-                               {"files", check.files},
-                               {"servers", json_list(check.servers, server_json)},
-                               {"errors", json_list(check.errors, remark_json)},
-                               {"warnings", json_list(check.warnings, remark_json)}});
+  return document(
+      Json::Object{{"fits", json_of(check.fits)},
+                   {"cannot_tell", !check.fits},
+                   {"verdict", in_english([&] { return overall_words(check); })},
+                   {"summary", tally_words(check)},
+                   {"files", check.files},
+                   {"servers", json_list(check.servers, server_json)},
+                   {"changes", check.changes ? json_list(*check.changes, change_json) : Json()},
+                   {"errors", json_list(check.errors, remark_json)},
+                   {"warnings", json_list(check.warnings, remark_json)}});
 }
 
 std::string check_csv(const Check& check, const Style& style) {

@@ -199,6 +199,10 @@ class ExplainOptions(TypedDict, total=False):
 
 
 class CheckOptions(TypedDict, total=False):
+<<<<<<< HEAD
+=======
+    against: File | Sequence[File] | None
+>>>>>>> fac22c1 (Show what a change of the files or of the release does in check, and give check a scraped load)
     server: str | None
     model: Path | None
     weights: str | None

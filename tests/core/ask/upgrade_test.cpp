@@ -57,7 +57,7 @@ TEST(Upgrade, UndoesTheRulesOnTheWayBack) {
 TEST(Upgrade, CallsADifferenceOutsideTheTableUnexplained) {
   // One family's image tower got prefill graphs, which only the table of families knows.
   const std::vector<UpgradeStep> steps =
-      steps_for("qwen3.6-35b-a3b --gpu h200 --context 8k --engine sglang@0.5.16,0.5.17");
+      steps_for("qwen3.6-35b-a3b --gpu h200 --context 8k --engine sglang@0.5.15,0.5.16");
   ASSERT_FALSE(steps.empty());
   EXPECT_EQ(steps[0].kind, UpgradeStep::Kind::Unexplained);
 }
@@ -67,7 +67,7 @@ TEST(Upgrade, FindsTheRulesOfEveryEngineThatHasATable) {
       {"qwen3-8b --gpu rtx4090 --context 8k --engine sglang@0.5.19,0.5.20", "default chunk"},
       {"qwen3-8b --gpu h100 --context 8k --engine transformers@4.57,5.0", "not in f32"},
       {"qwen3-8b --gpu h100 --context 8k --engine llama.cpp@b9445,b9553", "Logits"},
-      {"--gpu h100 --engine ollama@0.15.0,0.15.5 -- ollama run qwen3:8b", "default context"}};
+      {"qwen3-8b --weights Q4_K_M --gpu h100 --engine ollama@0.15.0,0.15.5", "default context"}};
   for (const auto& [question, words] : cases) {
     EXPECT_NE(step_saying(steps_for(question), words), nullptr) << question;
   }
