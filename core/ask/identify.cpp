@@ -79,7 +79,8 @@ class TextIdentifier {
   }
 
   Identity identity() {
-    TextStream text(file());
+    // Without its name, since the readers take an extension for a sign of JSON.
+    TextStream text(open_contents({"", source_.contents}));
     const RecordLayout layout = layout_of(text);
     const bool is_json = layout != RecordLayout::TextLines;
     const std::optional<MachineText> written = machine_text_of(text);

@@ -112,6 +112,13 @@ TEST(Identify, GoesByAFilesContent) {
   }
 }
 
+TEST(Identify, IsNotMisledByAnExtension) {
+  const std::string offers = "name,card,count,price\nsmall,l4,1,0.3\n";
+  for (const char* name : {"a.json", "a.log", "a.gguf", "a.toml"}) {
+    EXPECT_EQ(identify(source_holding(name, offers), false).kind, IdentifiedAs::Offers) << name;
+  }
+}
+
 TEST(Identify, GivesTheQuestionOfASheet) {
   const Json fields = Json::parse(R"({"model": "qwen3-8b", "input": 900, "output": 100})", "test");
   const std::string sheet = render_result(ask(request_from_json(Action::Sheet, fields), {}), {});

@@ -36,6 +36,10 @@ QUIET_FIREFOX = {
     "network.proxy.allow_bypass": False,
     "network.proxy.failover_direct": False,
     "network.trr.mode": 5,
+    "ui.prefersReducedMotion": 1,
+    # Firefox otherwise starts spare processes, and compiles the whole module a second time.
+    "dom.ipc.processPrelaunch.enabled": False,
+    "javascript.options.wasm_optimizingjit": False,
 }
 
 
@@ -44,10 +48,10 @@ def launch(need):
     """Gives a browser by name. Its own networking is off, and all but loopback is a dead end."""
     with playwright.sync_playwright() as driver, hosts.running(hosts.DeadEnd) as dead_end:
 
-        @functools.cache
-        def browser(name):
+        def started(name):
             if name == "chromium":
-                flags = ["--disable-background-networking", f"--proxy-server={dead_end.address}"]
+                flags = ["--disable-gpu", "--disable-background-networking"]
+                flags += [f"--proxy-server={dead_end.address}"]
                 return driver.chromium.launch(executable_path=need("chromium"), args=flags)
             proxy = {"network.proxy.type": 1}
             for scheme in ("http", "ssl"):
@@ -60,7 +64,16 @@ def launch(need):
                 firefox_user_prefs=QUIET_FIREFOX | proxy,
             )
 
+        browsers = {}
+
+        def browser(name):
+            if name not in browsers:
+                browsers[name] = started(name)
+            return browsers[name]
+
         yield browser
+        for one in browsers.values():
+            one.close()
 
 
 @pytest.fixture(scope="package")
@@ -140,6 +153,7 @@ def visit(request, launch, running_hub):
 
         if browser == "chromium":
             options["permissions"] = ["clipboard-read", "clipboard-write"]
+            options["reduced_motion"] = "reduce"  # Without a GPU, a spinner takes a whole core.
         context = launch(browser).new_context(**options)
         contexts.append(context)
         context.set_default_timeout(PATIENCE_MILLISECONDS)

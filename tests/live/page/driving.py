@@ -52,7 +52,7 @@ def settle(page):
             const end = performance.now() + 60_000;
             for (let calm = 0; calm < 4; ) {
                 if (performance.now() > end) return false;
-                await new Promise(requestAnimationFrame);
+                await new Promise(calm ? requestAnimationFrame : (done) => setTimeout(done, 30));
                 calm = document.querySelector("[aria-busy=true]") ? 0 : calm + 1;
             }
             return true;
