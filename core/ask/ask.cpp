@@ -21,6 +21,7 @@
 #include "plan/from_metrics.h"
 #include "plan/question_load.h"
 #include "question/options.h"
+#include "render/documents.h"
 #include "render/picks.h"
 
 namespace kvgauge::asking {
@@ -437,6 +438,19 @@ std::string render_result(const Result& result, const Style& style) {
     }
   };
   return std::visit(rendered, result.value);
+}
+
+Json result_json(const Result& result) {
+  const InLanguage language(result.language);
+  const InShell shell(result.shell);
+  const auto body = []<typename Value>(const Value& value) -> Json {
+    if constexpr (std::is_same_v<Value, Sheet>) {
+      return Json::Object{};
+    } else {
+      return document_body(value);
+    }
+  };
+  return std::visit(body, result.value);
 }
 
 }  // namespace kvgauge::asking

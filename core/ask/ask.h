@@ -39,5 +39,7 @@ Result ask(const Request& request, const Sources& sources, const Watcher& watche
 
 /// In the result's own language and shell. A sheet is TOML in any style.
 std::string render_result(const Result& result, const Style& style);
+/// The members of that JSON, for a front that adds its own. A sheet has none.
+Json result_json(const Result& result);
 
 }  // namespace kvgauge::asking

@@ -86,10 +86,12 @@ ModelList built_in_models() {
   return list;
 }
 
+Json document_body(const ModelList& list) {
+  return Object{{"models", json_list(list.models, model_json)}};
+}
+
 std::string render(const ModelList& list, const Style& style) {
-  if (style.format == Style::Format::Json) {
-    return document(Object{{"models", json_list(list.models, model_json)}});
-  }
+  if (style.format == Style::Format::Json) return document(document_body(list));
   const InLanguage language(language_for(style));
   Table table({{say("name")},
                {say("made for")},
@@ -116,11 +118,13 @@ std::string render(const ModelList& list, const Style& style) {
   return table.render(style.format);
 }
 
+Json document_body(const CardList& list) {
+  return Object{{"cards", json_list(list.cards, card_json)}};
+}
+
 std::string render(const CardList& list, const Style& style) {
   const std::vector<Card>& cards = list.cards;
-  if (style.format == Style::Format::Json) {
-    return document(Object{{"cards", json_list(cards, card_json)}});
-  }
+  if (style.format == Style::Format::Json) return document(document_body(list));
   const InLanguage language(language_for(style));
   Table table({{say("id")},
                {say("name")},

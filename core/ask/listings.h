@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "base/json.h"
 #include "input/catalog.h"
 #include "kvgauge/kvgauge.h"
 #include "model/card.h"
@@ -25,6 +26,9 @@ struct CardList {
 };
 
 ModelList built_in_models();
+
+Json document_body(const ModelList& list);
+Json document_body(const CardList& list);
 
 std::string render(const ModelList& list, const Style& style);
 std::string render(const CardList& list, const Style& style);

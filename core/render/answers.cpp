@@ -13,6 +13,7 @@
 #include "plan/upgrade.h"
 #include "render/answer_json.h"
 #include "render/answer_text.h"
+#include "render/documents.h"
 #include "render/layout.h"
 #include "render/table.h"
 #include "render/upgrade.h"
@@ -140,18 +141,22 @@ Json entry_json(const Comparison::Entry& entry) {
 
 }  // namespace
 
+Json document_body(const Answer& answer) { return json_of(answer); }
+
 std::string render(const Answer& answer, const Style& style) {
-  if (style.format == Format::Json) return document(json_of(answer));
+  if (style.format == Format::Json) return document(document_body(answer));
   if (style.format == Format::Text) return answer_text(answer, style);
   return render(AnswerTable{{answer}}, style);
 }
 
+Json document_body(const AnswerTable& table) {
+  return Json::Object{{"fits", json_of(table.fits)},
+                      {"cannot_tell", table.cannot_tell},
+                      {"rows", json_of(table.rows)}};
+}
+
 std::string render(const AnswerTable& table, const Style& style) {
-  if (style.format == Format::Json) {
-    return document(Json::Object{{"fits", json_of(table.fits)},
-                                 {"cannot_tell", table.cannot_tell},
-                                 {"rows", json_of(table.rows)}});
-  }
+  if (style.format == Format::Json) return document(document_body(table));
   if (table.rows.empty()) return {};
   const InLanguage language(language_for(style));
   Table rows = table_of_figures({{say("KV heads"), Holds::Numbers},
@@ -168,12 +173,14 @@ std::string render(const AnswerTable& table, const Style& style) {
               remarks(table_notes(table.rows), style.format), style);
 }
 
+Json document_body(const Comparison& comparison) {
+  return Json::Object{{"fits", json_of(comparison.fits)},
+                      {"cannot_tell", comparison.cannot_tell},
+                      {"engines", json_list(comparison.entries, entry_json)}};
+}
+
 std::string render(const Comparison& comparison, const Style& style) {
-  if (style.format == Format::Json) {
-    return document(Json::Object{{"fits", json_of(comparison.fits)},
-                                 {"cannot_tell", comparison.cannot_tell},
-                                 {"engines", json_list(comparison.entries, entry_json)}});
-  }
+  if (style.format == Format::Json) return document(document_body(comparison));
   const InLanguage language(language_for(style));
   Table rows = table_of_figures({{say("engine")}});
   std::vector<Answer> answers;

@@ -16,6 +16,7 @@
 #include "plan/upgrade.h"
 #include "render/answer_json.h"
 #include "render/answer_text.h"
+#include "render/documents.h"
 #include "render/layout.h"
 #include "render/speed_text.h"
 #include "render/table.h"
@@ -499,17 +500,16 @@ Json change_json(const ServerChange& change) {
       .set("steps", steps_json(change.steps));
 }
 
-std::string check_json(const Check& check) {
-  return document(
-      Json::Object{{"fits", json_of(check.fits)},
-                   {"cannot_tell", !check.fits},
-                   {"verdict", in_english([&] { return overall_words(check); })},
-                   {"summary", tally_words(check)},
-                   {"files", check.files},
-                   {"servers", json_list(check.servers, server_json)},
-                   {"changes", check.changes ? json_list(*check.changes, change_json) : Json()},
-                   {"errors", json_list(check.errors, remark_json)},
-                   {"warnings", json_list(check.warnings, remark_json)}});
+Json check_json(const Check& check) {
+  return Json::Object{{"fits", json_of(check.fits)},
+                      {"cannot_tell", !check.fits},
+                      {"verdict", in_english([&] { return overall_words(check); })},
+                      {"summary", tally_words(check)},
+                      {"files", check.files},
+                      {"servers", json_list(check.servers, server_json)},
+                      {"changes", check.changes ? json_list(*check.changes, change_json) : Json()},
+                      {"errors", json_list(check.errors, remark_json)},
+                      {"warnings", json_list(check.warnings, remark_json)}};
 }
 
 std::string check_csv(const Check& check, const Style& style) {
@@ -535,10 +535,12 @@ std::string check_csv(const Check& check, const Style& style) {
 
 }  // namespace
 
+Json document_body(const Check& check) { return check_json(check); }
+
 std::string render(const Check& check, const Style& style) {
   switch (style.format) {
     case Style::Format::Json:
-      return check_json(check);
+      return document(check_json(check));
     case Style::Format::Csv:
       return check_csv(check, style);
     case Style::Format::Markdown:

@@ -9,6 +9,7 @@
 #include "message/message.h"
 #include "model/figure.h"
 #include "render/answer_json.h"
+#include "render/documents.h"
 #include "render/layout.h"
 #include "render/table.h"
 
@@ -152,7 +153,9 @@ Json sample_json(const RequestSample& sample) {
                       {"first", json_list(sample.first, counted_request_json)}};
 }
 
-Json counts_json(const TokenCounts& counts) {
+}  // namespace
+
+Json document_body(const TokenCounts& counts) {
   Json json = Json::Object{{"model", json_of(counts.model)},
                            {"source", json_of(counts.source)},
                            {"tokenizer", json_of(counts.tokenizer)},
@@ -181,11 +184,9 @@ Json counts_json(const TokenCounts& counts) {
   return json;
 }
 
-}  // namespace
-
 std::string render(const TokenCounts& counts, const Style& style) {
   const Style::Format format = style.format;
-  if (format == Style::Format::Json) return document(counts_json(counts));
+  if (format == Style::Format::Json) return document(document_body(counts));
   const InLanguage language(language_for(style));
   if (format == Style::Format::Csv) {
     return (counts.requests.empty() ? distributions_table(counts) : counted_requests_table(counts))

@@ -13,6 +13,7 @@
 #include "model/figure.h"
 #include "render/answer_json.h"
 #include "render/answer_text.h"
+#include "render/documents.h"
 #include "render/layout.h"
 #include "render/table.h"
 
@@ -52,22 +53,6 @@ Json line_json(const ExplainedLine& line) {
                 {"evidence", calculated(name_of(line.evidence))},
                 {"match", match_words(line.match).english},
                 {"log_lines", json_of(line.log_lines)}};
-}
-
-Json explanation_json(const Explanation& explanation) {
-  Json failure;
-  if (const auto& failed = explanation.failure) {
-    failure = Object{
-        {"cause", failed->cause}, {"advice", failed->advice}, {"log_line", failed->log_line}};
-  }
-  return Object{{"engine", json_of(explanation.engine)},
-                {"model", json_of(explanation.model)},
-                {"started", explanation.started},
-                {"failure", failure},
-                {"lines", json_list(explanation.lines, line_json)},
-                {"unaccounted_bytes", explanation.unaccounted.count},
-                {"calculation", json_of(explanation.answer)},
-                {"notes", json_of(explanation.notes)}};
 }
 
 /// With one row for an item on which three or more cards all agree.
@@ -168,8 +153,24 @@ std::string explanation_text(const Explanation& explanation, const Style& style)
 
 }  // namespace
 
+Json document_body(const Explanation& explanation) {
+  Json failure;
+  if (const auto& failed = explanation.failure) {
+    failure = Object{
+        {"cause", failed->cause}, {"advice", failed->advice}, {"log_line", failed->log_line}};
+  }
+  return Object{{"engine", json_of(explanation.engine)},
+                {"model", json_of(explanation.model)},
+                {"started", explanation.started},
+                {"failure", failure},
+                {"lines", json_list(explanation.lines, line_json)},
+                {"unaccounted_bytes", explanation.unaccounted.count},
+                {"calculation", json_of(explanation.answer)},
+                {"notes", json_of(explanation.notes)}};
+}
+
 std::string render(const Explanation& explanation, const Style& style) {
-  if (style.format == Format::Json) return document(explanation_json(explanation));
+  if (style.format == Format::Json) return document(document_body(explanation));
   if (style.format == Format::Text) return explanation_text(explanation, style);
   const InLanguage language(language_for(style));
   return lines_table(explanation.lines, style).render(style.format);

@@ -10,6 +10,7 @@
 #include "model/figure.h"
 #include "plan/from_metrics.h"
 #include "render/answer_json.h"
+#include "render/documents.h"
 #include "render/layout.h"
 #include "render/picks.h"
 #include "render/plans.h"
@@ -215,12 +216,14 @@ std::string fit_text(const Fit& fit, const Style& style) {
 
 }  // namespace
 
+Json document_body(const Fit& fit) {
+  Json json = fit_json(fit);
+  if (fit.scraped) json.set("metrics", scraped_json(*fit.scraped, answer_on_own_cards(fit)));
+  return json;
+}
+
 std::string render(const Fit& fit, const Style& style) {
-  if (style.format == Format::Json) {
-    Json json = fit_json(fit);
-    if (fit.scraped) json.set("metrics", scraped_json(*fit.scraped, answer_on_own_cards(fit)));
-    return document(json);
-  }
+  if (style.format == Format::Json) return document(document_body(fit));
   if (style.format == Format::Text) return fit_text(fit, style);
   const InLanguage language(language_for(style));
   return (ranks_cards(fit) ? plans_table(fit, style) : frontier_table(fit)).render(style.format);

@@ -12,6 +12,7 @@
 #include "model/figure.h"
 #include "question/options.h"
 #include "render/answer_json.h"
+#include "render/documents.h"
 #include "render/layout.h"
 #include "render/speed_text.h"
 #include "render/table.h"
@@ -284,6 +285,8 @@ std::string other_way_text(const Answer& answer, const Style& style) {
   }
   return text + fmt::format("  {}\n\n", pick_command(answer));
 }
+
+Json document_body(const Picks& picks) { return picks_json(picks); }
 
 std::string render(const Picks& picks, const Style& style) {
   if (style.format == Style::Format::Json) return document(picks_json(picks));

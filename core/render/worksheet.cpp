@@ -8,6 +8,7 @@
 #include "model/arithmetic.h"
 #include "model/figure.h"
 #include "render/answer_json.h"
+#include "render/documents.h"
 #include "render/layout.h"
 #include "render/table.h"
 
@@ -110,6 +111,8 @@ Json worksheet_json(const Worksheet& sheet) {
 }
 
 }  // namespace
+
+Json document_body(const Worksheet& sheet) { return worksheet_json(sheet); }
 
 std::string render(const Worksheet& worksheet, const Style& style) {
   if (style.format == Style::Format::Json) return document(worksheet_json(worksheet));

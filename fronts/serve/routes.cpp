@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <string_view>
+#include <variant>
 
 #include "ask/ask.h"
 #include "ask/identify.h"
@@ -22,16 +23,14 @@ using asking::Action;
 
 /// Adds the question's command and model as the page may put them into its address. A question with
 /// no command, and no login in its model's address, needs no such thing.
-std::string with_shareable(std::string reply, const asking::Result& result) {
+void add_shareable(const asking::Result& result, Json& reply) {
   const Question& safe = result.shareable;
-  if (safe.command.empty() && result.left_out.empty()) return reply;
+  if (safe.command.empty() && result.left_out.empty()) return;
   const Json shareable =
       Json::Object{{"command", safe.command.empty() ? "" : shell_text(command_from(safe.command))},
                    {"model", safe.model.name},
                    {"left_out", Json::Array(result.left_out.begin(), result.left_out.end())}};
-  // The reply is extended as text, since parsing it again may change a fraction's last digit.
-  const std::string member = Json(Json::Object{{"shareable", shareable}}).dump(true).substr(1);
-  return reply.replace(reply.rfind("\n}"), std::string::npos, "," + member + "\n");
+  reply.set("shareable", shareable);
 }
 
 /// It says what a file or a text is, which only a front without commands has to ask.
@@ -72,9 +71,13 @@ std::string content_of(const Route& route, const Request& request, const Sources
   const asking::WithSentFiles with_sent(asking::take_sent_files(fields), sources);
   const asking::Result result =
       asking::ask(asking::request_from_json(route.action, fields), with_sent);
-  const std::string reply = asking::render_result(result, {Style::Format::Json});
-  const bool describes_question = route.action != Action::Sheet && route.action != Action::Inspect;
-  return describes_question ? with_shareable(reply, result) : reply;
+  if (const Sheet* sheet = std::get_if<Sheet>(&result.value)) {
+    const InLanguage language(result.language);
+    return render(*sheet);
+  }
+  Json reply = asking::result_json(result);
+  if (route.action != Action::Inspect) add_shareable(result, reply);
+  return document(reply);
 }
 
 }  // namespace

@@ -10,6 +10,7 @@
 #include "model/arithmetic.h"
 #include "model/figure.h"
 #include "render/answer_json.h"
+#include "render/documents.h"
 #include "render/layout.h"
 #include "render/plans.h"
 #include "render/replay/json.h"
@@ -149,10 +150,14 @@ std::string trace_fit_text(const TraceFit& fit, const Style& style) {
 }  // namespace
 }  // namespace replaying
 
+Json document_body(const Replay& replay) { return replaying::replay_json(replay); }
+
+Json document_body(const TraceFit& fit) { return replaying::trace_fit_json(fit); }
+
 std::string render(const Replay& replay, const Style& style) {
   const InLanguage language(language_for(style));
   using enum Style::Format;
-  if (style.format == Json) return document(replaying::replay_json(replay));
+  if (style.format == Json) return document(document_body(replay));
   if (style.format == Csv) return replaying::series_table(replay, style).render(Csv);
   return style.format == Text ? replaying::replay_text(replay, style)
                               : replaying::replay_markdown(replay, style);
@@ -161,7 +166,7 @@ std::string render(const Replay& replay, const Style& style) {
 std::string render(const TraceFit& fit, const Style& style) {
   const InLanguage language(language_for(style));
 
-  if (style.format == Style::Format::Json) return document(replaying::trace_fit_json(fit));
+  if (style.format == Style::Format::Json) return document(document_body(fit));
   if (style.format == Style::Format::Text) return replaying::trace_fit_text(fit, style);
   const bool pool_alone = fit.fewest_cards.empty() && fit.offers.empty() && fit.smallest_pool;
   if (!pool_alone) return plans_table(fit, style).render(style.format);

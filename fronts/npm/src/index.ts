@@ -55,6 +55,9 @@ export const fit = (options: Options.FitOptions = {}) => ask<Replies.Fit>("fit",
 export const explain = (options: Options.ExplainOptions) =>
   ask<Replies.Explanation>("explain", options);
 
+/** Whether the servers in launch files start and hold their load. */
+export const check = (options: Options.CheckOptions) => ask<Replies.Checked>("check", options);
+
 /** Resident sequences and cache over the time of a trace. */
 export const replay = (options: Options.ReplayOptions) => ask<Replies.Replay>("replay", options);
 

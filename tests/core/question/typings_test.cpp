@@ -114,6 +114,7 @@ std::string npm_type(const Option& option) {
   if (python.starts_with("Mapping")) return "Record<string, string | number | boolean>";
   if (option.form == Option::Form::Trailing) return "string | string[]";
   std::string type = names.typescript;
+  if (type == "number[]") return "(number | string)[]";
   if (python == "Count" || python == "Size") type += " | string";
   const bool takes_list = option.list != nullptr || option.form == Option::Form::Joined;
   return takes_list ? fmt::format("OneOrMore<{}>", type) : type;
@@ -128,7 +129,8 @@ export type SentFile = {{ name: string; text: string }} | {{ name: string; base6
 export type OneOrMore<Value> = Value | Value[];
 )",
                                  kMadeBy);
-  for (const char* command : {"Inspect", "Size", "Fit", "Replay", "Explain", "Models", "Cards"}) {
+  for (const char* command :
+       {"Inspect", "Size", "Fit", "Replay", "Explain", "Check", "Models", "Cards"}) {
     text += fmt::format("\nexport interface {}Options {{\n", command);
     for (const Option& option : all_options()) {
       if (!option.belongs_to(action_named(lower(command)))) continue;
