@@ -101,7 +101,7 @@ def write_files(folder, dice):
 def seeded_questions(dice, models):
     for _ in range(40):
         engine = dice.choice(["llama.cpp", "ollama", "vllm", "sglang", "transformers", "mlx"])
-        cards = ["m3-ultra:96GB"] if engine == "mlx" else ["rtx3090", "l40s", "h100:2", "h200:8"]
+        cards = ["m3-ultra-96gb"] if engine == "mlx" else ["rtx3090", "l40s", "h100:2", "h200:8"]
         yield (
             f"size {dice.choice(models)} --engine {engine} --gpu {dice.choice(cards)} --ram 256GB"
             f" --context {dice.randint(100, 30000)} --sequences {dice.randint(1, 40)}"
@@ -205,7 +205,11 @@ def test_offline_it_asks_nothing(packaged, hub, monkeypatch):
 
 @pytest.mark.parametrize("name", ["-", "/dev/stdin"])
 def test_a_pipe_that_was_read_before_the_hub_is_still_there(packaged, program, hub, name):
-    log = "INFO Initializing a V1 LLM engine (v0.11.0) with config: model='org/tiny', dtype=bf16\n"
+    log = (
+        "INFO 10-01 10:00:00 [core.py:77] Initializing a V1 LLM engine (v0.11.0) with config: "
+        "model='org/tiny', dtype=torch.bfloat16, max_seq_len=4096\n"
+        "INFO 10-01 10:00:01 [gpu_worker.py:1] Available KV cache memory: 10.00 GiB\n"
+    )
     ours = packaged("explain", name, "--json", input=log)
     assert hub.seen
     assert document(ours) == program.json("explain", name, input=log)
@@ -234,8 +238,8 @@ def test_cards_come_from_nvidia_smi(packaged, tmp_path, system):
     devices = document(packaged("size", "qwen3-8b", "--gpu=auto", "--json", system=system))[
         "devices"
     ]
-    assert [device["name"] for device in devices] == ["RTX 4090"] * 2
-    assert devices[0]["capacity"]["bytes"] == (24564 - 480) << 20
+    assert [device["name"] for device in devices] == ["RTX 4090 #0", "RTX 4090 #1"]
+    assert devices[0]["usable"]["bytes"] == (24564 - 480) << 20
 
 
 def test_windows_does_not_take_an_unseen_card_for_none(packaged, tmp_path):
@@ -249,7 +253,7 @@ def test_a_mac_is_its_chip_with_its_memory(packaged, program, tmp_path):
     script = f"case $2 in machdep*) echo Apple M3 Max;; hw*) echo {64 << 30};; *) echo 0;; esac"
     add_program(tmp_path, "sysctl", script)
     ours = document(packaged("size", "qwen3-8b", "--gpu=auto", "--json", system="darwin"))
-    assert ours["devices"] == program.json("size", "qwen3-8b", "--gpu=m3-max:64GB")["devices"]
+    assert ours["devices"] == program.json("size", "qwen3-8b", "--gpu=m3-max-64gb")["devices"]
 
 
 def test_windows_paths_lead_to_their_folder(packaged, tmp_path):
@@ -263,7 +267,7 @@ def test_the_library_is_typed_and_refuses_as_the_command_does(project):
     (project / "use.mts").write_text(f"""
         import {{ InputError, replay, size }} from "kvgauge";
         const answer = await size({{ model: "llama-3.1-8b", context: "4k", sequences: 6 }});
-        const bytes: number = answer.cache.bytes;
+        const bytes: number = answer.cache.kv_bytes;
         const trace = {{ name: "day.csv", text: {json.dumps(TRACE)} }};
         const rates = {{ prefill_rate: 5000, decode_rate: 40 }};
         const day = await replay({{ model: "qwen3-8b", trace, ...rates }});

@@ -27,7 +27,7 @@ export interface SizeOptions {
   input?: number | string;
   long_input?: number | string;
   output?: number | string;
-  lengths?: number[];
+  lengths?: (number | string)[];
   sequences?: OneOrMore<number | string>;
   beams?: number | string;
   encoder_positions?: number | string;
@@ -74,7 +74,7 @@ export interface FitOptions {
   input?: number | string;
   long_input?: number | string;
   output?: number | string;
-  lengths?: number[];
+  lengths?: (number | string)[];
   sequences?: OneOrMore<number | string>;
   beams?: number | string;
   encoder_positions?: number | string;
@@ -134,7 +134,7 @@ export interface ReplayOptions {
   input?: number | string;
   long_input?: number | string;
   output?: number | string;
-  lengths?: number[];
+  lengths?: (number | string)[];
   sequences?: number | string;
   beams?: number | string;
   encoder_positions?: number | string;
@@ -185,6 +185,38 @@ export interface ExplainOptions {
   ram?: number | string;
   cards?: string;
   shell?: string;
+  lang?: string;
+}
+
+export interface CheckOptions {
+  files?: (string | SentFile)[];
+  server?: string;
+  model?: string | SentFile;
+  weights?: string;
+  assume_plain?: boolean;
+  engine?: string;
+  context?: number | string;
+  input?: number | string;
+  long_input?: number | string;
+  output?: number | string;
+  sequences?: number | string;
+  lengths?: (number | string)[];
+  shared_prefix?: number | string;
+  images?: OneOrMore<string>;
+  requests?: string | SentFile;
+  sheet?: string | SentFile;
+  metrics?: (string | SentFile)[];
+  interval?: number;
+  set?: Record<string, string | number | boolean>;
+  acceptance?: number;
+  gpu?: OneOrMore<string>;
+  ram?: number | string;
+  ram_bandwidth?: number;
+  measured?: string | SentFile;
+  cards?: string;
+  min_speed?: number;
+  max_first_token?: number;
+  fail_on_close?: boolean;
   lang?: string;
 }
 
