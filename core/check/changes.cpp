@@ -57,9 +57,10 @@ WordsByName flag_words(const Engine& engine, const Command& command) {
   if (engine.typed_flags == nullptr) return words;
   const Flags flags = engine.typed_flags(command);
   for (const Flags::Occurrence& found : flags.occurrences()) {
-    for (std::size_t i = 0; i < found.words; ++i) {
-      words[name_of_occurrence(found)].push_back(flags.command().words.at(found.first_word + i));
-    }
+    if (found.words == 0) continue;
+    std::vector<std::string>& own = words[name_of_occurrence(found)];
+    own.push_back(found.spelling);
+    own.insert(own.end(), found.values.begin(), found.values.end());
   }
   return words;
 }
@@ -91,6 +92,32 @@ void replace_variable(const std::string& name, const std::vector<std::string>& v
 std::string image_of(const Command& command) {
   const launch::Container* container = launch::container_of(command);
   return container != nullptr ? container->image : "";
+}
+
+/// A container is given its cards by options of its own.
+void take_cards(const Sized& from, Sized& sized) {
+  sized.subject.hardware.cards = from.subject.hardware.cards;
+  if (sized.question.command.empty() || from.question.command.empty()) return;
+  const Command theirs = command_from(from.question.command);
+  Command command = command_from(sized.question.command);
+  launch::Surroundings around = launch::surroundings_of(command);
+  launch::Container* own = launch::container_in(around);
+  const launch::Container* other = launch::container_of(theirs);
+  if (own == nullptr || other == nullptr) return;
+  for (const char* option : {"--gpus", "--device"}) {
+    own->remove(option);
+    for (const std::string& value : other->values_of(option))
+      own->options.push_back({option, value});
+  }
+  sized.question.command =
+      words_of(launch::with_surroundings(std::move(command), std::move(around)));
+}
+
+std::string given_cards(const Sized& sized) {
+  if (sized.question.command.empty()) return {};
+  const Command command = command_from(sized.question.command);
+  const launch::Container* container = launch::container_of(command);
+  return container != nullptr ? join(container->values_of("--gpus --device"), " ") : "";
 }
 
 std::string model_words(const Sized& sized) {
@@ -156,6 +183,10 @@ class VersionEdits {
     using Words = std::vector<std::string>;
     each_difference(flag_words(engine, before), flag_words(engine, after),
                     [&](const std::string& name, const Words& was, const Words& is) {
+                      // The model has an edit of its own.
+                      if (!was.empty() && was.back() == before_.subject.model_argument &&
+                          !is.empty() && is.back() == after_.subject.model_argument)
+                        return;
                       add_command_edit(edit_sentence(join(was, " "), join(is, " ")),
                                        std::bind_front(replace_flag, std::cref(engine), name, is));
                     });
@@ -190,14 +221,16 @@ class VersionEdits {
     }
     const Hardware& was = before_.subject.hardware;
     const Hardware& is = after_.subject.hardware;
-    const bool other_cards = cards_words(was) != cards_words(is);
-    if (other_cards || held_by_others(was) != held_by_others(is)) {
-      edits_.push_back(
-          {other_cards ? say("The cards {old} become {new}.", cards_words(was), cards_words(is))
-                       : say("The servers beside it hold another part of its cards."),
-           [after](Sized& sized) {
-             sized.subject.hardware.cards = after->subject.hardware.cards;
-           }});
+    std::string sentence;
+    if (cards_words(was) != cards_words(is)) {
+      sentence = say("The cards {old} become {new}.", cards_words(was), cards_words(is));
+    } else if (given_cards(before_) != given_cards(after_)) {
+      sentence = say("Its container is given other cards of the machine.");
+    } else if (held_by_others(was) != held_by_others(is)) {
+      sentence = say("The servers beside it hold another part of its cards.");
+    }
+    if (!sentence.empty()) {
+      edits_.push_back({sentence, [after](Sized& sized) { take_cards(*after, sized); }});
     }
     if (ram_words(was) != ram_words(is)) {
       edits_.push_back(

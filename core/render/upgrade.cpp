@@ -57,7 +57,7 @@ std::string figure_changes(const KeyFigures& before, const KeyFigures& after, co
   if (before.host != after.host)
     parts.push_back(say("host {change}", sizes(before.host, after.host)));
   if (!same_speed(before, after)) {
-    parts.push_back(say("speed {change} tokens a second", numbers(before.decode, after.decode, 1)));
+    parts.push_back(say("tokens a second {change}", numbers(before.decode, after.decode, 1)));
   }
   const std::string was = quiet_verdict_words(before.verdict);
   const std::string is = quiet_verdict_words(after.verdict);

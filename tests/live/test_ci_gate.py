@@ -79,12 +79,12 @@ def step(tmp_path):
 
 def test_the_action_annotates_and_summarises_a_change(step, tmp_path):
     (tmp_path / "old.sh").write_text(FITS)
-    (tmp_path / "new$(version).sh").write_text(FAILS)
+    (tmp_path / "new $(version).sh").write_text(FAILS)
     assert step("check", files="old.sh\n", options="--gpu\nh100").returncode == 0
 
-    done = step("check", files="new$(version).sh", against="old.sh", options="--gpu h100")
+    done = step("check", files="new $(version).sh", against="old.sh", options="--gpu h100")
     assert done.returncode == 1, done.stderr
-    assert "::error file=new$(version).sh,line=1," in done.stdout
+    assert "::error file=new $(version).sh,line=1," in done.stdout
     assert "--gpu-memory-utilization 0.1 is added" in (tmp_path / "summary").read_text()
 
 

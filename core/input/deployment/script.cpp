@@ -109,8 +109,8 @@ bool is_script(const LaunchFile& file) {
   const std::string_view start = std::string_view(file.text).substr(0, 4096);
   const std::string name = launch::program_name(file.name);
   if (name.ends_with(".md") || name.ends_with(".j2") || name.ends_with(".tpl")) return false;
-  return shell::is_script_name(name) || RE2::PartialMatch(start, kFirstLine) ||
-         RE2::PartialMatch(start, kJob) ||
+  return shell::is_script_name(name.substr(name.rfind(' ') + 1)) ||
+         RE2::PartialMatch(start, kFirstLine) || RE2::PartialMatch(start, kJob) ||
          (file.name == "-" && !RE2::PartialMatch(start, kOtherText));
 }
 

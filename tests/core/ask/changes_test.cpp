@@ -45,6 +45,16 @@ TEST_F(CheckChanges, GivesEachFlagAndEachRuleItsOwnStep) {
   EXPECT_EQ(steps[2]["after"]["sequences"], change["after"]["sequences"]);
 }
 
+TEST_F(CheckChanges, FollowsAContainerOntoMoreCards) {
+  const Json steps =
+      changes_in(compared(container_line("chat", "v0.30.0", "--max-model-len 8192"),
+                          "docker run --name chat --gpus all --ipc=host vllm/vllm-openai:v0.30.0 "
+                          "--model Qwen/Qwen3-8B --max-model-len=8192 -tp 2\n"))
+          .at(0)["steps"];
+  ASSERT_EQ(steps.array()->size(), 1U) << steps.dump();
+  EXPECT_EQ(steps.array()->at(0)["cause"], Json("-tp 2 is added."));
+}
+
 TEST_F(CheckChanges, MatchesServersByName) {
   const auto two = [](const char* first, const char* second) {
     return container_line(first, "v0.30.0", "", 0) + container_line(second, "v0.30.0", "", 1);
