@@ -16,10 +16,7 @@ export interface Options {
   log?: SentFile;
   server?: string;
   files?: SentFile[];
-<<<<<<< HEAD
-=======
   against?: SentFile[];
->>>>>>> fac22c1 (Show what a change of the files or of the release does in check, and give check a scraped load)
   engine?: string;
   context?: number;
   input?: number;

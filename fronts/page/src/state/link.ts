@@ -7,7 +7,7 @@ import { type Attachment, answerTo, OPENING, SECTIONS, type State, VIEWS } from 
 const VERSION = "1";
 const ATTACHMENTS = ["file", "trace"] as const;
 /** A table of times and counts below one line of titles. Any other trace may hold requests. */
-const NUMBERS_ALONE = /^[^\n]*\n[\d\s.,;:+/"TZ-]*$/;
+const NUMBERS_ALONE = /^[^\n{[]*\n\s*[\d"][\d\s.,;:+/"TZ-]*$/;
 const RATES = ["prefill_rate", "decode_rate"] as const;
 const TARGETS = ["min_speed", "max_first_token"] as const;
 const WANTS = ["context", "sequences", "min_speed"] as const;
