@@ -1,5 +1,7 @@
 #include "input/deployment/container.h"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <iterator>
 #include <utility>
@@ -60,6 +62,19 @@ void place_in_script(const PlacedText& script, std::vector<Word>& words) {
     cursor = at + wanted.size();
     word.place = script[std::ranges::lower_bound(ends, cursor) - ends.begin()].place;
   }
+}
+
+/// Where each node of a server has a container of its own, only the command says how many there
+/// are.
+std::int64_t nodes_named_in(const std::vector<Word>& words) {
+  constexpr std::int64_t kMostNodes = 1024;
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    auto [flag, value] = launch::assignment_in(words[i].text);
+    if (flag != "--nnodes") continue;
+    if (flag == words[i].text && i + 1 < words.size()) value = words[i + 1].text;
+    return std::clamp<std::int64_t>(to_integer(value).value_or(1), 1, kMostNodes);
+  }
+  return 1;
 }
 
 class ContainerReader {
@@ -156,6 +171,13 @@ class ContainerReader {
       if (!may_be_server()) return {};
       server.obstacle = {server.place, error.what()};
     }
+    static const RE2 kFlagAndValue(R"(^--?[A-Za-z][\w-]* +\S)", RE2::Latin1);
+    for (const Word& word : command) {
+      if (server.obstacle || !RE2::PartialMatch(word.text, kFlagAndValue)) continue;
+      server.obstacle = {word.place,
+                         say("No shell splits this item, so the server gets a flag and its "
+                             "value as one argument. Make two items, or join them with =.")};
+    }
     server.words = std::move(words);
     return {.servers = {std::move(server)}};
   }
@@ -248,6 +270,7 @@ class ContainerReader {
     append_copies(spec_.remarks, server.remarks);
     if (spec_.obstacle && !server.obstacle) server.obstacle = spec_.obstacle;
     if (server.words.empty() || server.obstacle) return;
+    if (server.resources.nodes == 1) server.resources.nodes = nodes_named_in(server.words);
     if (official_ == nullptr || !is_known(spec_.image)) {
       server.remarks.push_back({spec_.place, say("The image does not say which release of the "
                                                  "engine it holds. Name that with --engine.")});

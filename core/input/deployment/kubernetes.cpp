@@ -97,6 +97,10 @@ void add_nested_pods(const Yaml& value, const Yaml& metadata, const Manifest& ma
   }
 }
 
+bool is_kustomization(const LaunchFile& file) {
+  return has_word("kustomization.yaml kustomization.yml", launch::program_name(file.name));
+}
+
 Found read_kubernetes_object(const Manifest& manifest) {
   const KubernetesObject& object = manifest.object;
   if (has_word(kKindsWithoutPods, object.kind)) return {};
@@ -107,6 +111,15 @@ Found read_kubernetes_object(const Manifest& manifest) {
   if (is_operated) return operated_server(object);
   Found found;
   add_nested_pods(object.body, {}, manifest, found);
+  const Yaml& spec = object.body["spec"];
+  for (const Yaml* cluster : {&spec, &spec["rayClusterSpec"], &spec["rayClusterConfig"]}) {
+    const Yaml& workers = (*cluster)["workerGroupSpecs"];
+    for (FoundServer& server : found.servers) {
+      if (workers.items().empty() || server.obstacle) continue;
+      server.obstacle = {place_of(workers), say("Ray places it on the cluster's workers, and the "
+                                                "file does not show on which.")};
+    }
+  }
   if (object.kind == "HelmRelease" || object.kind == "HelmChart") {
     found.remarks.push_back({place_of(object.body), say("The chart that this installs is not read. "
                                                         "Give what `helm template` prints.")});
@@ -117,14 +130,26 @@ Found read_kubernetes_object(const Manifest& manifest) {
 }  // namespace
 
 bool is_kubernetes(const LaunchFile& file) {
-  const bool is_list = trim(file.text).starts_with("- ");
-  return may_be_yaml(file) && has_yaml_key(file.text, "kind", true) &&
-         (has_yaml_key(file.text, "apiVersion", is_list) || has_yaml_key(file.text, "kind", false));
+  if (!may_be_yaml(file)) return false;
+  if (is_kustomization(file) || file.text.starts_with("kind:") || contains(file.text, "\nkind:")) {
+    return true;
+  }
+  // A chart's values may hold objects deep inside, but not at their start.
+  const bool may_be_indented = contains(file.text, "\"apiVersion\"") ||
+                               trim(file.text).starts_with("- ") ||
+                               trim(file.text).starts_with("apiVersion");
+  return has_yaml_key(file.text, "kind", true) &&
+         has_yaml_key(file.text, "apiVersion", may_be_indented);
 }
 
 Found read_kubernetes(const LaunchFile& file, const Context& context) {
   static const KubernetesIndex kNoObjects;
   const auto* index = std::any_cast<KubernetesIndex>(context.gathered);
+  if (is_kustomization(file)) {
+    return {.remarks = {{{file.name},
+                         say("What this changes in other files is not applied. Give "
+                             "what `kustomize build` prints.")}}};
+  }
   ExpansionBudget budget;
   Found found;
   for (const KubernetesObject& object : kubernetes_objects(file)) {

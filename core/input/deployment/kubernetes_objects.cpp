@@ -70,10 +70,16 @@ void KubernetesIndex::add(const KubernetesObject& object) {
   KubernetesObject& kept =
       objects_[fmt::format("{}/{}", object.kind, object.name())].emplace_back(object);
   if (object.kind == "Secret") kept.body = secret_without_values(object.body);
+  by_file_[fmt::format("{}/{}/{}", object.kind, object.name(), object.body.file())].push_back(kept);
 }
 
 Yaml KubernetesIndex::find(std::string_view kind, std::string_view name,
                            const KubernetesObject& from) const {
+  const auto own = by_file_.find(fmt::format("{}/{}/{}", kind, name, from.body.file()));
+  if (own != by_file_.end() && own->second.size() == 1 &&
+      may_share_namespace(own->second[0], from)) {
+    return own->second[0].body;
+  }
   const auto entry = objects_.find(fmt::format("{}/{}", kind, name));
   if (entry == objects_.end()) return {};
   const auto folder_of = [](const std::string& file) {

@@ -40,6 +40,8 @@ class KubernetesIndex {
  private:
   /// By "kind/name".
   std::map<std::string, std::vector<KubernetesObject>, std::less<>> objects_;
+  /// By "kind/name/file", so that many files which each have their own are read in linear time.
+  std::map<std::string, std::vector<KubernetesObject>, std::less<>> by_file_;
 };
 
 /// `over` laid on `base` as a strategic merge patch: maps are merged, and so are the items of a

@@ -198,7 +198,8 @@ class LlamaSwapReader {
                       "Move it to a line of its own.")};
     }
     process.unknowns = macros.unknowns;
-    Found found = obstacle ? Found{} : servers_of(process);
+    Found found =
+        obstacle || process.words.empty() ? Found{} : read_process(process, file_, context_);
     if (found.servers.empty()) {
       FoundServer& server = found.servers.emplace_back();
       server.place = place_of(command);
@@ -221,11 +222,6 @@ class LlamaSwapReader {
       for (TextRun& run : line) RE2::GlobalReplace(&run.text, R"(\\([^"]|$))", R"(\\\\\1)");
     }
     return split_text(line, "\"\\$`").words;
-  }
-
-  Found servers_of(const Process& process) const {
-    if (process.words.empty()) return {};
-    return read_process(process, file_, context_);
   }
 
   const LaunchFile& file_;

@@ -52,8 +52,13 @@ class PodContainerReader {
   ContainerSpec spec() && {
     spec_.name = container_["name"].text();
     spec_.place = place_of(container_);
+    // One runtime or config may give its containers to many services.
+    constexpr std::size_t kBytesOfContainer = 256;
+    manifest_.budget.spend(kBytesOfContainer, spec_.place);
     for (const Yaml* metadata : {&manifest_.object.body["metadata"], &pod_.metadata}) {
       for (const Yaml::Member& member : (*metadata)["annotations"].members()) {
+        manifest_.budget.spend(0, spec_.place);
+        if (!member.key.starts_with(kAnnotationPrefix)) continue;
         add_annotation(member.key, written_text(member.value), spec_.annotations);
       }
     }
@@ -100,7 +105,12 @@ class PodContainerReader {
     const std::string& name = source[is_secret ? "secretRef" : "configMapRef"]["name"].text();
     const Yaml set_of =
         manifest_.index.find(is_secret ? "Secret" : "ConfigMap", name, manifest_.object);
-    if (set_of.is_null()) {
+    static const RE2 kCredentials("token|key|cred|auth|login|hugging|(?:^|-)(?:hf|hub|s3)(?:-|$)");
+    if (set_of.is_null() && is_secret && RE2::PartialMatch(name, kCredentials)) {
+      spec_.remarks.push_back({place_of(source), say("By its name, the Secret {name} is taken to "
+                                                     "hold no settings.",
+                                                     printable(name))});
+    } else if (set_of.is_null()) {
       spec_.unknowns.push_back({name, place_of(source),
                                 is_secret ? from_secret(name) : from_absent_map(name),
                                 Unknown::Kind::Variables});
@@ -129,6 +139,7 @@ class PodContainerReader {
     const std::string& name = variable["name"].text();
     const Place place = place_of(variable);
     if (name.empty()) refuse("{place}: an item of \"env\" has no \"name\"", where(place));
+    manifest_.budget.spend(name.size(), place);
     const Yaml& source = variable["valueFrom"];
     if (source.is_null()) {
       const Yaml& value = variable["value"];
@@ -160,6 +171,7 @@ class PodContainerReader {
       refuse("{place}: this must be text; put it in quotes", where(place_of(scalar)));
     }
     const std::string& text = scalar.text();
+    manifest_.budget.spend(text.size(), spec_.place);
     const std::size_t last_closer = text.rfind(')');
     PlacedText result;
     std::size_t done = 0;

@@ -23,9 +23,9 @@ namespace {
 const std::vector<Format>& launch_formats() {
   static const std::vector<Format> kFormats = {
       // YAML and JSON.
+      {is_kubernetes, read_kubernetes, gather_kubernetes},
       {is_llama_swap, read_llama_swap},
       {is_compose, read_compose},
-      {is_kubernetes, read_kubernetes, gather_kubernetes},
 
       // Lines of text.
       {is_unit, read_unit, gather_unit},

@@ -1,5 +1,6 @@
 #include "input/formats/yaml.h"
 
+#include <re2/re2.h>
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/exceptions.h>
 #include <yaml-cpp/mark.h>
@@ -119,6 +120,28 @@ namespace {
 
 bool is_yaml_blank(char c) { return c == ' ' || c == '\t' || c == '\n' || c == '\r'; }
 
+/// JSON writes a character beyond U+FFFF as two escapes, which YAML writes as one.
+std::string with_surrogates_joined(std::string_view text) {
+  std::string joined(text);
+  if (!trim(text).starts_with('{') && !trim(text).starts_with('[')) return joined;
+  static const RE2 kPair(R"((?i)\\u(d[89ab][0-9a-f]{2})\\u(d[c-f][0-9a-f]{2}))", RE2::Latin1);
+  constexpr std::size_t kPairBytes = 12;
+  joined.clear();
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    unsigned high = 0;
+    unsigned low = 0;
+    if (text[at] == '\\' &&
+        RE2::FullMatch(text.substr(at, kPairBytes), kPair, RE2::Hex(&high), RE2::Hex(&low))) {
+      joined += fmt::format("\\U{:08X}", 0x10000 + ((high & 0x3ffU) << 10U) + (low & 0x3ffU));
+      at += kPairBytes - 1;
+    } else {
+      joined += text[at];
+      if (text[at] == '\\' && at + 1 < text.size()) joined += text[++at];
+    }
+  }
+  return joined;
+}
+
 /// Builds values from the parser's events. An alias shares the value of its anchor.
 class YamlBuilder : public YAML::EventHandler {
  public:
@@ -130,10 +153,6 @@ class YamlBuilder : public YAML::EventHandler {
         repeated_(repeated) {}
 
   std::vector<Yaml> documents() && {
-    if (text_.size() > kLargestYaml) {
-      refuse("{place}: over {most} bytes, which is the limit for YAML", shown_,
-             grouped(kLargestYaml));
-    }
     check_brackets();
     std::istringstream stream{std::string(text_)};
     try {
@@ -272,6 +291,10 @@ class YamlBuilder : public YAML::EventHandler {
           "{place}:{line}: a template, not YAML; give what it renders to, such as the output of "
           "`helm template`",
           shown_, line);
+    }
+    if (written.starts_with("```") || written.starts_with("//")) {
+      refuse("{place}:{line}: this line is Markdown or a comment, not YAML or JSON; remove it",
+             shown_, line);
     }
     if (contains(text_, "\u00a0")) {
       refuse(
@@ -430,7 +453,11 @@ class YamlBuilder : public YAML::EventHandler {
 
 std::vector<Yaml> read_yaml(std::string_view text, const std::string& file, std::string_view shown,
                             RepeatedKeys repeated) {
-  return YamlBuilder(text, file, shown, repeated).documents();
+  if (text.size() > kLargestYaml) {
+    refuse("{place}: over {most} bytes, which is the limit for YAML", shown, grouped(kLargestYaml));
+  }
+  const std::string joined = with_surrogates_joined(text);
+  return YamlBuilder(joined, file, shown, repeated).documents();
 }
 
 }  // namespace kvgauge

@@ -135,6 +135,7 @@ TEST(Kubernetes, ReportsWhatMayBeAServerAndCannotBeRead) {
   };
   const std::string card = ", resources: {limits: {nvidia.com/gpu: 1}}";
   EXPECT_THAT(obstacle("image: nvcr.io/nim/meta/llama:1"), HasSubstr("NVIDIA NIM"));
+  EXPECT_THAT(obstacle("image: vllm/vllm-openai, args: [--model a/b]"), HasSubstr("one argument"));
   EXPECT_THAT(obstacle("image: ours/app" + card), HasSubstr("may run a model"));
   EXPECT_THAT(obstacle("image: '${IMAGE}', args: [--model, a/b]" + card), HasSubstr("IMAGE"));
   EXPECT_THAT(obstacle("args: [--max-model-len, '8']" + card), HasSubstr("kustomize build"));
@@ -237,6 +238,41 @@ spec:
   EXPECT_EQ(server.resources.cards, 8);
   EXPECT_EQ(server.resources.memory_limit, kGiB * 500);
   EXPECT_THAT(obstacle_of(group(4)), HasSubstr("different numbers of cards"));
+}
+
+TEST(Kubernetes, APodOfASetSpansTheNodesThatItsCommandNames) {
+  EXPECT_EQ(yaml_input(pod_with("image: vllm/vllm-openai, args: [a/b, --nnodes, '2']"))
+                .only_server()
+                .resources.nodes,
+            2);
+}
+
+TEST(Kubernetes, OnlyASecretThatIsNamedForCredentialsIsTakenToHoldNoSettings) {
+  const auto unknowns = [](const std::string& name) {
+    return yaml_input(
+               pod_with("image: ollama/ollama, envFrom: [{secretRef: {name: " + name + "}}]"))
+        .only_server()
+        .unknowns.size();
+  };
+  EXPECT_EQ(unknowns("hf-secret"), 0U);
+  EXPECT_EQ(unknowns("settings"), 1U);
+}
+
+TEST(Kubernetes, AWordOfAFoldedScriptKeepsItsLine) {
+  const FoundServer server = yaml_input(R"(kind: Pod
+spec:
+  containers:
+    - image: vllm/vllm-openai
+      command: [bash, -c]
+      env: [{name: N, value: "77"}]
+      args:
+        - >
+          vllm serve a/b
+          --seed 1
+          --max-model-len $(N))")
+                                 .only_server();
+  EXPECT_EQ(place_of_word(server, "--seed"), "a.yaml:10");
+  EXPECT_EQ(place_of_word(server, "77"), "a.yaml:6");
 }
 
 TEST(Machines, EveryCardOfTheTableIsKnown) {

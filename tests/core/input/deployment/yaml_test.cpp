@@ -43,6 +43,10 @@ TEST(Yaml, ReadsJsonThatIsIndentedWithTabs) {
   EXPECT_EQ(first_document("{\n\t\"a\": [\n\t\t\"x\\/y\"\n\t]\n}")["a"].items()[0].text(), "x/y");
 }
 
+TEST(Yaml, JoinsJsonsPairsOfEscapes) {
+  EXPECT_EQ(first_document(R"({"a": "\ud83d\ude00"})")["a"].text(), "\U0001F600");
+}
+
 TEST(Yaml, TreatsARepeatedKeyAsItsReaderDoes) {
   EXPECT_THAT(yaml_refusal("a: 1\nb: 2\na: 3"), HasSubstr("a.yaml:3: the key \"a\" is on line 1"));
   EXPECT_EQ(read_yaml("a: 1\na: 3", "", "", RepeatedKeys::LastCounts).at(0)["a"].text(), "3");
