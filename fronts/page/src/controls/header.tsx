@@ -27,7 +27,7 @@ export function Header({ link, chooseLanguage, toggleTheme }: HeaderProps) {
             type="button"
             lang={code}
             title={name}
-            aria-label={name}
+            aria-label={`${code.toUpperCase()}: ${name}`}
             aria-pressed={code === language}
             onClick={() => chooseLanguage(code as Language)}
           >
