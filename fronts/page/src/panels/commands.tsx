@@ -28,7 +28,8 @@ export function EngineCommand(asked: Asked) {
   const { say } = useReader();
   if (!asked.answer.command) return null;
   const textOf = ({ command }: Answer) => command ?? "";
-  return <Line name="engine" label={say("Start the engine")} asked={asked} textOf={textOf} />;
+  const label = asked.answer.fits === false ? say("Engine command") : say("Start the engine");
+  return <Line name="engine" label={label} asked={asked} textOf={textOf} />;
 }
 
 /** The options that name the reader's files. */

@@ -191,8 +191,6 @@ function Found({ fit, cards, stale, adopt }: FoundProps) {
       {row.title}
     </Adopt>,
     ...(rented ? [count(row.cost), row.perMillion === null ? "" : roughly(row.perMillion)] : []),
-    count(row.replicas),
-    count(row.nodes),
     speed?.decode &&
       say("{value} ({low} to {high})", {
         value: roughly(speed.decode.value),
@@ -200,6 +198,8 @@ function Found({ fit, cards, stale, adopt }: FoundProps) {
         high: roughly(speed.decode.high),
       }),
     speed && roughly(service?.first_token ?? speed.first_token.value),
+    count(row.replicas),
+    count(row.nodes),
     row.headroom && `${count(Math.floor(100 * row.headroom.share))}%`,
   ];
   const commands = first?.commands.join("\n");
@@ -218,10 +218,10 @@ function Found({ fit, cards, stale, adopt }: FoundProps) {
           head={[
             say("Plan"),
             ...(rented ? [say("Cost for an hour"), say("For a million tokens")] : []),
-            say("Replicas"),
-            say("Nodes"),
             say("Tokens a second"),
             say("First token, s"),
+            say("Replicas"),
+            say("Nodes"),
             say("Headroom"),
           ]}
           rows={rows.map(cellsOf)}

@@ -53,7 +53,7 @@ function useShown(): [(selector: string) => void, () => void] {
       observer.disconnect();
       element.focus({ preventScroll: true });
       const { top } = element.getBoundingClientRect();
-      if (top < 0 || top > innerHeight / 2) element.scrollIntoView();
+      if (top < 0 || top > innerHeight / 3) element.scrollIntoView();
     };
     const observer = new MutationObserver(look);
     observer.observe(document.body, { subtree: true, childList: true, attributes: true });

@@ -96,7 +96,9 @@ function Servers({ checked, shown, choose }: ServersProps) {
         {servers.map((server, index) => (
           <li key={index}>
             <button type="button" aria-current={server === shown} onClick={() => choose(index)}>
-              <strong>{server.name ?? say("Server")}</strong>
+              <strong>
+                {server.name ?? ("model" in server ? server.model.name : say("Server"))}
+              </strong>
               <code>{placeOf(server)}</code>
               <Verdict answer={server} />
               {server.reason && <small>{server.reason}</small>}
