@@ -154,6 +154,8 @@ bool ShellLexer::read_placeholder(Parts& parts) {
   if (!rest_.starts_with('<') || (!parts.empty() && !parts.back().text.ends_with('='))) {
     return false;
   }
+  const std::size_t next_sign = rest_.substr(0, kFurthestClosingSign).find_first_of("<>", 1);
+  if (next_sign == rest_.npos || rest_[next_sign] == '<') return false;
   const std::optional<std::size_t> length = matched_length(rest_, kPlaceholder);
   if (!length || (*length < rest_.size() && !starts_with_any(rest_.substr(*length), " \t\r\n;/"))) {
     return false;

@@ -194,7 +194,7 @@ Value Expander::document(const launch::HereDocument& document) {
 }
 
 Parts Expander::operand_parts(const std::string& text, bool quoted, int line) {
-  ledger_.spend(text.size());
+  ledger_.spend(text.size() * kParsingWeight);
   return launch::ShellLexer(text, launch::Dialect::Script, line).operand(quoted);
 }
 

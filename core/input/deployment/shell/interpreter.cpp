@@ -19,8 +19,7 @@ namespace {
 
 /// Further rounds of a loop are taken as a number that is not known.
 constexpr std::size_t kMostRounds = 64;
-/// What a byte of a script costs in the ledger, for the memory that its statements take.
-constexpr std::size_t kParsingWeight = 8;
+
 constexpr std::size_t kTestBytes = 256;
 
 /// `while true`, which only a `break` ends.

@@ -177,6 +177,11 @@ FoundServer Launches::found_server(const Launch& launch) const {
   for (SeenFile& file : server.files)
     file.path = with_relative_paths(file.path, marked(launch.folder));
 
+  if (const auto made = made_models_.find(launch.server); made != made_models_.end()) {
+    server.obstacle = {ledger_.place_of(made->second),
+                       say("This line makes a model with settings of its own, which are not read "
+                           "here. Give its command to kvgauge size.")};
+  }
   for (const Download& download : downloads_) {
     if (download.server != nullptr) {
       if (download.server != launch.server) continue;

@@ -46,6 +46,8 @@ class Launches {
 
   /// A `server` that is not null loads the model by name.
   void add_model(std::string model, Value path, Origin origin, const launch::Server* server);
+  /// A client gives the server a model with settings of its own, as from a Modelfile.
+  void doubt_models(const launch::Server* server, Origin origin) { made_models_[server] = origin; }
   /// `pip install PACKAGE==RELEASE`, which gives the release of the engine of that name.
   void add_release(const std::string& package, const std::string& release, Origin origin);
   void remark(Origin origin, std::string text);
@@ -69,6 +71,7 @@ class Launches {
   std::vector<Launch> launches_;
   Running together_;
   std::vector<Download> downloads_;
+  std::map<const launch::Server*, Origin> made_models_;
   std::map<std::string, Annotation> releases_;
   std::vector<Remark> remarks_;
 };

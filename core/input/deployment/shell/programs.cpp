@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <memory>
+#include <set>
 #include <utility>
 
 #include "base/text.h"
+#include "input/deployment/images.h"
 #include "input/deployment/read.h"
 #include "input/deployment/shell/interpreter.h"
 #include "input/deployment/slurm.h"
@@ -18,7 +20,7 @@ namespace {
 
 constexpr int kDeepestChoice = 4;
 /// What it costs to look through a command's wrappers, in the ledger's bytes.
-constexpr std::size_t kRouteBytes = 256;
+constexpr std::size_t kRouteBytes = 1024;
 
 /// They prepare for a server, so `&&` is taken to go on after them.
 constexpr std::string_view kPreparingPrograms =
@@ -58,6 +60,27 @@ bool is_engine_package(const std::string& package, std::span<const launch::Serve
   return std::ranges::any_of(servers, [&](const launch::Server& server) {
     return server.is_client == nullptr && server.recognises({.words = {package, "serve"}});
   });
+}
+
+/// The program's name, where conditions only chose the folder in which it lies.
+Value whichever_folder(const Value& program, Ledger& ledger) {
+  std::set<std::string> names;
+  for (Values open = {program}; !open.empty();) {
+    const Value word = std::move(open.back());
+    open.pop_back();
+    ledger.spend(word);
+    const Gap* gap = ledger.only_gap(word);
+    if (gap == nullptr || gap->choices.empty()) {
+      names.insert(launch::program_name(marked(word)));
+      continue;
+    }
+    for (const Values& choice : gap->choices) {
+      if (choice.size() > 1) return program;
+      open.insert(open.end(), choice.begin(), choice.end());
+    }
+  }
+  const bool is_one = ledger.only_gap(program) != nullptr && names.size() == 1;
+  return is_one ? ledger.unmarked(*names.begin(), origin_of(program)) : program;
 }
 
 /// The value after one of `names`, or after its "=".
@@ -204,8 +227,14 @@ void Interpreter::run_program(Values words) {
   if (program == "cat" && words.size() == 2) {
     if (const State::Held file = state_.find(file_key(words[1]))) return print(file->items.at(0));
   }
+  if (has_word("which command type", program) && words.size() > 1 && capturing_ > 0 &&
+      could_be_server({words.back(), value_of("serve", here_)}, kDeepestChoice)) {
+    state_.status = {};
+    return print(words.back());
+  }
+  const std::size_t first = past_wrappers(marked_words(words));
+  if (first < words.size()) words[first] = whichever_folder(words[first], ledger_);
   const launch::Words texts = marked_words(words);
-  const std::size_t first = past_wrappers(texts);
   const std::span<const std::string> own = std::span(texts).subspan(first);
   if (!own.empty() && own[0] == "tee" && input_) {
     for (std::size_t i = first + 1; i < words.size(); ++i) {
@@ -244,6 +273,12 @@ void Interpreter::run_program(Values words) {
     case Route::Kind::Shell:
       return start_shell(words, route);
     case Route::Kind::Client:
+      if (std::ranges::any_of(route.command.words, [&](const std::string& word) {
+            return word.starts_with('-') && route.server->use_of_flag &&
+                   route.server->use_of_flag(word) == launch::FlagUse::Memory;
+          })) {
+        session_.launches.doubt_models(route.server, here_);
+      }
       if (route.server->model_asked_for != nullptr) {
         const std::string model = route.server->model_asked_for(route.command);
         if (!model.empty()) session_.launches.add_model(model, {}, here_, route.server);
@@ -668,6 +703,26 @@ void Interpreter::suspect(const Values& words, const Route& route) {
       std::ranges::any_of(own, [](const std::string& word) { return word.ends_with(".gguf"); });
   std::span<const std::string> arguments = own;
   const std::optional<launch::Container> container = launch::take_container(arguments);
+  const ImageRow* row = container ? image_row(container->image) : nullptr;
+  if (row != nullptr && container->values_of("--entrypoint").empty()) {
+    if (row->kind == ImageRow::Kind::Other) {
+      return start_server(words, route,
+                          say("It runs {program}, which kvgauge does not size. To leave it out, "
+                              "write the comment # kvgauge: skip=true above it.",
+                              row->title));
+    }
+    if (!row->entry.empty() && !arguments.empty() && arguments[0].starts_with('-')) {
+      Values whole(words.begin(), words.end() - std::ssize(arguments) - 1);
+      whole.insert(whole.end(),
+                   {value_of("--entrypoint", here_), value_of("", here_), words[whole.size()]});
+      for (std::string& word : split(row->entry, ' '))
+        whole.push_back(value_of(std::move(word), here_));
+      whole.insert(whole.end(), words.end() - std::ssize(arguments), words.end());
+      expander_.assumed.insert(ledger_.remark(
+          here_, say("The image's entry point is taken to be `{entry}`.", row->entry)));
+      return run_program(std::move(whole));
+    }
+  }
   const std::string program = container ? container->image : own[0];
   const std::string start = join(arguments.first(std::min<std::size_t>(3, arguments.size())), " ");
   const bool measures = RE2::PartialMatch(start, kMeasuring);

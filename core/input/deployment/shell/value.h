@@ -73,6 +73,9 @@ std::string with_relative_paths(std::string text, const std::string& folder);
 /// NAME=value.
 Value assignment_word(const std::string& name, const Value& value);
 
+/// What a byte costs in a `Ledger` each time that it is divided into words.
+inline constexpr std::size_t kParsingWeight = 8;
+
 /// What all the shells of one file share: their files, gaps, remarks and limits.
 class Ledger {
  public:

@@ -28,6 +28,15 @@ TEST(RouterPresets, TheRoutersOwnFlagsOverruleThemAndLimitWhatIsLoaded) {
   EXPECT_THAT(groups_of(found), ElementsAre(ElementsAre(0, 1), ElementsAre(0, 2)));
 }
 
+TEST(RouterPresets, AreJudgedOnlyAsTheirRouterUsesThem) {
+  const std::vector<LaunchFile> files = {{"m.ini", kTwoPresets},
+                                         {"s.sh", "llama-server --models-preset m.ini"}};
+  const std::vector<ReadFile> read =
+      read_launch_files(files, context_with({{"m.ini", kTwoPresets}}));
+  EXPECT_THAT(read[0].found.servers, IsEmpty());
+  EXPECT_EQ(read[1].found.servers.size(), 2U);
+}
+
 TEST(RouterPresets, ReportsAFileThatIsMissingOrThatTheServerRejects) {
   EXPECT_THAT(lines_of(found_in({"s.sh", "llama-server --models-preset m.ini"})),
               ElementsAre(HasSubstr("not in the input")));

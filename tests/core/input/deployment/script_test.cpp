@@ -173,6 +173,15 @@ TEST(ScriptReader, KnowsWhichServersRunAtOnce) {
               ElementsAre(HasSubstr("cannot be counted")));
 }
 
+TEST(ScriptReader, TheProgramMayLieInAnyFolder) {
+  for (const char* start : {"B=$(command -v llama-server)", "B=$D/llama-server",
+                            "if x; then B=/a/llama-server; else B=$D/llama-server; fi"}) {
+    EXPECT_THAT(started_by(std::string(start) + "\n\"$B\" -c 8"),
+                ElementsAre(::testing::EndsWith("llama-server -c 8")))
+        << start;
+  }
+}
+
 TEST(ScriptReader, AMentionIsNoServer) {
   EXPECT_THAT(
       started_by("# vllm serve a\necho vllm serve a\nlog 'vllm serve a'\npkill llama-server\n"
@@ -187,6 +196,8 @@ TEST(ScriptReader, ReportsWhatLooksLikeAServer) {
       {"\n$BIN -m a.gguf -ngl 99", "2: This looks like a server, but its program depends on BIN"},
       {"if x; then C='vllm serve a'; else C='sglang serve a'; fi\n$C", "2: This starts a server"},
       {"docker run my/image --model a --max-model-len 8", "entry point of its image"},
+      {"docker run ghcr.io/huggingface/text-generation-inference --model-id a", "does not size"},
+      {"ollama serve &\nollama create a -f Modelfile", "2: This line makes a model"},
       {"cat > a.service <<E\n[Service]\nExecStart=/bin/vllm serve a\nE", "2: This here-document"},
       {"f() {\n vllm serve a; }\n\"$@\"", "2: The script does not reach"},
       {"vllm serve a \\ \n --max-model-len 8", "2: This line starts a new command"},
@@ -228,6 +239,8 @@ TEST(ScriptReader, LooksIntoContainers) {
   EXPECT_EQ(command.environment, (launch::Variables{{"A", "1"}, {"C", "3"}}));
   EXPECT_EQ(found.servers[0].resources.shared_memory, 2 * kGiB);
   EXPECT_EQ(found.servers[0].resources.memory_limit, 8 * kGiB);
+  EXPECT_THAT(started_by("docker run my/vllm-custom --model a"),
+              ElementsAre("docker run --entrypoint '' my/vllm-custom vllm serve --model a"));
   EXPECT_THAT(started_by("apptainer run --nv -B /a:/b /i/vllm-openai_v0.19.1.sif --model m"),
               ElementsAre("docker run --ipc=host -v /a:/b vllm-openai:v0.19.1 --model m"));
 }
