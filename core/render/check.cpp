@@ -181,7 +181,9 @@ std::vector<Statement> statements_on(const CheckedServer& server, const Check& c
   std::vector<std::string> names;
   names.reserve(server.beside.size());
   for (const std::size_t other : server.beside) names.push_back(title_of(check.servers.at(other)));
-  if (!names.empty()) statements.push_back({say("Beside"), join(names, ", ")});
+  // The reason of a server that fails beside others names them.
+  if (!names.empty() && server.verdict.fits != false)
+    statements.push_back({say("Beside"), join(names, ", ")});
   std::vector<std::string> machines;
   machines.reserve(server.machines.size());
   for (const OnMachine& machine : server.machines) {
