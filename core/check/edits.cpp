@@ -78,18 +78,22 @@ Place place_of_setting(const Setting& setting, const FoundServer& found) {
   return word == found.words.end() ? found.place : word->place;
 }
 
-/// Nothing where the file does not say what would change.
-std::optional<Edit> card_edit(const Fix& fix, const Answer& answer, const FoundServer& found,
-                              const Site& site) {
+/// None where the file does not say what would change.
+std::vector<Edit> card_edits(const Fix& fix, const Answer& answer, const FoundServer& found,
+                             const Site& site) {
   const deployment::Resources& asked = found.resources;
   const Count before = std::ssize(answer.devices);
   const CountedName after = counted_name(fix.question.gpu);
   const Count count = to_integer(after.count.value_or("1")).value_or(1);
-  if (count == before && site.place != Place{}) {
-    return Edit{site.place, site.written, say("a machine with the {card}", after.name)};
+  std::vector<Edit> edits;
+  if (count != before) {
+    if (asked.cards != before || asked.cards_place == Place{}) return edits;
+    edits.push_back({asked.cards_place, counted(before, "card"), counted(count, "card")});
   }
-  if (count == before || asked.cards != before || asked.cards_place == Place{}) return std::nullopt;
-  return Edit{asked.cards_place, counted(before, "card"), counted(count, "card")};
+  if (site.place != Place{} && (count == before || count > site.most_cards.value_or(count))) {
+    edits.push_back({site.place, site.written, say("a machine with {cards}", fix.question.gpu)});
+  }
+  return edits;
 }
 
 }  // namespace
@@ -130,9 +134,9 @@ FileFix file_fix_of(const Fix& fix, const Answer& answer, const FoundServer& fou
     made.edits = edits_between(answer.command, fix.command, found);
   }
   if (fix.cost == Fix::Cost::Hardware) {
-    const std::optional<Edit> edit = card_edit(fix, answer, found, site);
-    if (edit) made.edits.insert(made.edits.begin(), *edit);
-    made.edits_suffice = edit.has_value();
+    const std::vector<Edit> edits = card_edits(fix, answer, found, site);
+    made.edits.insert(made.edits.begin(), edits.begin(), edits.end());
+    made.edits_suffice = !edits.empty();
   }
   const bool other_load = fix.cost == Fix::Cost::Capacity && !answer.load.is_capacity;
   if (made.edits.empty() || other_load || fix.question.settings != answer.question.settings) {

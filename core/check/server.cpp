@@ -8,6 +8,7 @@
 #include "deploy/targets.h"
 #include "message/message.h"
 #include "model/figure.h"
+#include "plan/card_list.h"
 #include "plan/fixes.h"
 #include "plan/from_metrics.h"
 #include "plan/offload.h"
@@ -99,6 +100,24 @@ void judge_memory_limit(const Placed& placed, const Scenario& scenario, CheckedS
       checked.verdict.close);
 }
 
+/// To whole GiB, with one to spare for what else the processes keep there.
+Edit more_shared_memory(const deployment::Resources& asked, Bytes needed) {
+  return {asked.shared_memory_place,
+          say("the shared memory of {size}", readable(asked.shared_memory.value_or(Bytes{}))),
+          readable(kGiB * (ceil_div(needed.count, kGiB.count) + 1))};
+}
+
+/// A fix may spread the server over several cards, and so make it need more of /dev/shm.
+Bytes shared_memory_after(const Fix& fix, Subject subject) {
+  const Candidate fixed = candidate_of([&] {
+    if (fix.cost == Fix::Cost::Hardware) {
+      subject.hardware.cards = cards_from(fix.question.gpu, subject.known_cards.all());
+    }
+    return scenario_of(subject, fix.question);
+  });
+  return fixed.judgement.allocation.shared_memory;
+}
+
 void judge_shared_memory(const Placed& placed, const Scenario& scenario, CheckedServer& checked) {
   const deployment::Resources& asked = placed.found->resources;
   if (!asked.shared_memory) return;
@@ -110,11 +129,8 @@ void judge_shared_memory(const Placed& placed, const Scenario& scenario, Checked
                                        "than {needed} there",
                                        readable(*asked.shared_memory), scenario.engine->title,
                                        readable(allocation.shared_memory))});
-    const std::string enough =
-        readable(kGiB * (ceil_div(allocation.shared_memory.count, kGiB.count) + 1));
-    checked.fixes.push_back(
-        {{.summary = say("{size} of shared memory", enough)},
-         {{place, say("the shared memory of {size}", readable(*asked.shared_memory)), enough}}});
+    const Edit edit = more_shared_memory(asked, allocation.shared_memory);
+    checked.fixes.push_back({{.summary = say("{size} of shared memory", edit.after)}, {edit}});
     return;
   }
   const auto is_used = [](const Lines& lines) { return lines.weights.bytes > Bytes{}; };
@@ -292,7 +308,13 @@ void add_fixes(const Placed& placed, const Held& others, CheckedServer& checked)
             misses(placed.targets, fix.speed->decode.value, fix.speed->first_token.value));
   });
   for (const Fix& fix : answer.fixes) {
-    checked.fixes.push_back(file_fix_of(fix, answer, *placed.found, placed.site));
+    FileFix& made =
+        checked.fixes.emplace_back(file_fix_of(fix, answer, *placed.found, placed.site));
+    const deployment::Resources& asked = placed.found->resources;
+    if (!asked.shared_memory) continue;
+    if (const Bytes needed = shared_memory_after(fix, subject); needed > *asked.shared_memory) {
+      made.edits.push_back(more_shared_memory(asked, needed));
+    }
   }
 }
 

@@ -79,6 +79,7 @@ class SiteMaker {
                                           printable(machine.written))};
       return site;
     }
+    site.most_cards = machine.cards;
     Count each = wanted_.value_or(machine.cards.value_or(1));
     if (machine.cards && *machine.cards < each) {
       each = *machine.cards;

@@ -2,6 +2,7 @@
 
 // The hardware that a launch file asks for.
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -16,6 +17,7 @@ struct Site {
   std::string written;  ///< As the file names it. Empty where an option does.
   Place place;          ///< Of that name.
   std::string gpu;      ///< As `--gpu` takes it. Empty for no cards, or for none that are known.
+  std::optional<std::int64_t> most_cards;  ///< That one such machine has, where that is known.
   /// These two are over all the server's nodes.
   std::optional<Bytes> machine_ram;
   std::optional<Bytes> memory_limit;

@@ -119,8 +119,10 @@ std::string memory_words(const Answer& answer, const Style& style) {
   const auto fullest = std::ranges::max_element(
       answer.devices, {}, [](const Budget& device) { return device.total.bytes; });
   if (fullest != answer.devices.end()) parts.push_back(words(*fullest));
-  if (answer.host.usable || parts.empty()) parts.push_back(words(answer.host));
-  return join(parts, "; ");
+  if (answer.host.usable) parts.push_back(words(answer.host));
+  if (!parts.empty()) return join(parts, "; ");
+  const Budget& all = answer.host;
+  return say("{size} in all", readable(all.total.bytes - all.lines.saved.bytes, style.decimal));
 }
 
 std::string ruling_words(const Verdict& verdict) {
@@ -137,9 +139,18 @@ std::string edit_words(const Edit& edit) {
 
 std::string file_fix_words(const FileFix& fix) {
   std::vector<std::string> edits;
+  const Edit* last = nullptr;
   for (const Edit& edit : fix.edits) {
-    const bool same_line = &edit != fix.edits.data() && (&edit - 1)->place == edit.place;
-    edits.push_back(same_line ? edit_words(edit) : placed({edit.place, edit_words(edit)}));
+    if (last == nullptr || last->place.file != edit.place.file) {
+      edits.push_back(placed({edit.place, edit_words(edit)}));
+    } else if (last->place.line != edit.place.line) {
+      edits.push_back(say("on line {line}, {edit}", edit.place.line, edit_words(edit)));
+    } else if (last->before.empty() && edit.before.empty()) {
+      edits.back() += " " + edit.after;
+    } else {
+      edits.push_back(edit_words(edit));
+    }
+    last = &edit;
   }
   Fix told = fix.fix;
   if (fix.edits_suffice) told.summary = say("It then");

@@ -321,3 +321,17 @@ def test_the_package_carries_the_command():
 def test_the_manuals_examples_hold():
     result = doctest.testfile(str(ROOT / "docs/interfaces.md"), False, optionflags=doctest.ELLIPSIS)
     assert result.failed == 0 < result.attempted
+
+
+def test_check_takes_files_and_texts_and_keeps_a_bad_file_among_its_errors(tmp_path):
+    script = "#!/bin/sh\nvllm serve Qwen/Qwen3-8B --max-model-len 8192\n"
+    (tmp_path / "start.sh").write_text(script)
+    checked = kvgauge.check(tmp_path, script, gpu="l40s")
+    assert checked.fits is True
+    assert [server.line for server in checked.servers] == [2, 2]
+    assert checked.servers[0].pool.longest_sequence == 8192
+
+    broken = kvgauge.check(tmp_path, tmp_path / "absent.yaml", gpu="l40s")
+    assert broken.fits is None
+    assert broken.servers[0].fits is True
+    assert "absent.yaml" in broken.errors[0].text

@@ -146,11 +146,13 @@ class Call:
         return [self.text(f"<{label} {number}>", item) for number, item in enumerate(items, 1)]
 
     def ask(self, options: Mapping[str, Any], progress: OnProgress | None = None) -> _core.Result:
-        readers: dict[str, Callable[[Any], str]] = {
+        readers: dict[str, Callable[[Any], str | list[str]]] = {
             "model": self.model,
             "requests": self.requests,
             "trace": self.trace,
             "files": partial(self.texts, "file"),
+            "against": partial(self.texts, "old file"),
+            "metrics": partial(self.texts, "scrape"),
             "sheet": partial(self.text, "<sheet>"),
             "log": partial(self.text, "<log>"),
             "offers": partial(self.text, "<offers>"),

@@ -49,6 +49,32 @@ void expect_same(const Response& response, const std::string& line) {
   EXPECT_EQ(body, run_line(line).output) << line;
 }
 
+TEST(CheckRoute, ReadsTheFilesThatAreSentAndNoOthers) {
+  const ScopedVariable offline("KVGAUGE_OFFLINE", "1");
+  const ScopedVariable length("LENGTH", "2048");
+  const std::string compose = file_json("compose.yaml", R"(services:
+  chat:
+    image: vllm/vllm-openai
+    gpus: all
+    command: Qwen/Qwen3-8B --max-model-len ${LENGTH}
+)");
+  const auto checked = [](const std::string& files) {
+    return Json::parse(
+        post("check", fmt::format(R"({{"gpu": "l40s", "files": [{}]}})", files)).body, "reply");
+  };
+  const Json with_values = checked(compose + "," + file_json(".env", "LENGTH=4096\n"));
+  EXPECT_EQ(with_values["fits"], Json(true));
+  EXPECT_EQ(with_values["servers"].array()->at(0)["load"]["longest"], Json(4096));
+  EXPECT_EQ(checked(compose)["cannot_tell"], Json(true));
+
+  const ScratchFolder folder;
+  const std::string path = folder.write("start.sh", "#!/bin/sh\nvllm serve Qwen/Qwen3-8B\n");
+  for (const std::string& name : {path, folder.path().string()}) {
+    EXPECT_THAT(checked(Json(name).dump())["errors"].dump(),
+                HasSubstr("no file is opened by name"));
+  }
+}
+
 TEST(Routes, GiveWhatTheCommandsGive) {
   expect_same(get("/api/cards"), "cards --json");
   expect_same(get("/api/models"), "models --json");
