@@ -89,7 +89,7 @@ class Answering {
   bool has_lists() const {
     const Variations& lists = request_.variations;
     return !lists.contexts.empty() || !lists.sequences.empty() || !lists.kv_heads.empty() ||
-           !lists.kv_dtypes.empty();
+           !lists.kv_dtypes.empty() || !lists.caches.empty();
   }
 
   bool model_is_sheet() const { return names_sheet(request_.question.model.name); }
@@ -226,10 +226,19 @@ class Answering {
     return result;
   }
 
+  /// The file that is being saved, or else MODEL where no option changes what it asks.
+  std::string sheet_of_question() const {
+    if (!request_.save.empty()) return request_.save;
+    const bool as_written = model_is_sheet() && !is_named(request_.requests) &&
+                            question_json(request_.question).object()->size() == 1;
+    return as_written ? request_.question.model.name : "";
+  }
+
   Result one_answer(const Sheet& sheet) const {
     Answer answer = size(sheet.question, sources_);
     answer.notes.insert(answer.notes.begin(), load_notes_.begin(), load_notes_.end());
     std::ranges::copy(changes_since(sheet, answer), std::back_inserter(answer.notes));
+    answer.sheet = sheet_of_question();
     Result result = result_of(answer, answer.verdict.fits, answer.verdict.cannot_tell);
     if (request_.action == Action::Sheet) {
       result.value = sheet_to_save(answer, sheet, "", sources_);

@@ -83,8 +83,8 @@ Model read_chosen_model(const Question& question, Input named, const Sources& so
   if (gives_dimensions(choice)) {
     if (!names_model(choice)) return model_from_dimensions(choice);
     refuse(
-        "--layers and the head sizes describe a model in place of MODEL; give them or {argument}, "
-        "not both",
+        "--layers, the head sizes and --window describe a model in place of MODEL; give them or "
+        "{argument}, not both",
         named.argument);
   }
   if (is_placeholder(named.argument)) {

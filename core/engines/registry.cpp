@@ -107,6 +107,8 @@ Json engines_json() {
     entry.set("title", std::string(engine->title));
     entry.set("weights", json_words(engine->formats.weights));
     entry.set("caches", json_words(engine->formats.caches));
+    entry.set("usual_weights",
+              engine->usual_weights.empty() ? Json() : Json(engine->usual_weights));
     entry.set("loads_gguf", engine->loads_gguf || engine->is_formula);
     entry.set("is_formula", engine->is_formula);
     entry.set("runs_in_process", engine->runs_in_process);

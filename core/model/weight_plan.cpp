@@ -71,12 +71,6 @@ Weights unquantised(const Model& model, double uncertainty) {
   return weights;
 }
 
-bool has_mxfp4_experts(const Weights& weights) {
-  return std::ranges::any_of(weights.tensors, [](const Tensor& tensor) {
-    return tensor.role == Role::Expert && tensor.format == "mxfp4";
-  });
-}
-
 bool has_scales(const Weights& weights) {
   return std::ranges::count(weights.tensors, "scales", &Tensor::format) > 0;
 }
@@ -165,6 +159,12 @@ NumberFormat converted_to(const Model& model) {
 }
 
 }  // namespace
+
+bool has_mxfp4_experts(const Weights& weights) {
+  return std::ranges::any_of(weights.tensors, [](const Tensor& tensor) {
+    return tensor.role == Role::Expert && tensor.format == "mxfp4";
+  });
+}
 
 Weights weights_as(const Model& model, std::string_view format) {
   const std::optional<NumberFormat> plain = find_plain(format);

@@ -23,6 +23,8 @@ Weights gguf_weights(const Model& model);
 /// The format of those weights, as a GGUF's name gives it: "Q4_K_M", "BF16", "MXFP4".
 std::string gguf_format_of(const Model& model);
 
+bool has_mxfp4_experts(const Weights& weights);
+
 /// The name under which weights of MLX's are planned, from their values': "mlx-4bit" for "int4".
 std::string mlx_format_of(std::string_view values);
 

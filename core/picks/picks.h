@@ -21,6 +21,7 @@ struct ModelPick {
   std::string released;     ///< "2025-07"; empty where unknown.
   std::int64_t parameters = 0;
   std::int64_t active_parameters = 0;
+  std::string weights;  ///< The format that most of them have.
   double bits_per_weight = 0;
   bool small_cache = false;  ///< The cache is quantised.
   /// It is close only in that the GPU's share of a unified memory may be set lower than usual.

@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "message/message.h"
 #include "model/figure.h"
+#include "model/weight_plan.h"
 #include "plan/card_kinds.h"
 #include "plan/question_load.h"
 
@@ -301,6 +302,9 @@ class Ranker {
     pick.longest_context = longest_context(way);
     if (facts.stored) pick.store = facts.stored->store;
     pick.answer = answer_for(way);
+    // A GGUF's mix passes over experts that were trained in MXFP4.
+    const bool kept = is_gguf_format(weights.format) && has_mxfp4_experts(weights);
+    pick.weights = kept ? "MXFP4" : pick.answer.weights.value_or(WeightSummary{}).format;
     pick.needs_share =
         pick.answer.verdict.close && !way.last_resort && way.placement == Way::Placement::Whole;
     return pick;

@@ -112,6 +112,15 @@ Advice cache_alone(const Scenario& /*scenario*/, const Answer& answer) {
           "a whole model for a budget"));
 }
 
+Advice windows_by_hand(const Scenario& scenario, const Answer& answer) {
+  const ModelChoice& model = answer.question.model;
+  if (!model.window || model.sliding_layers == 0 || scenario.engine->is_formula)
+    return std::nullopt;
+  return warning("windows-assumed",
+                 say("this assumes that the engine keeps only the window of a sliding layer. For "
+                     "some families it keeps every position; name the model to be sure"));
+}
+
 Advice host_not_judged(const Scenario& /*scenario*/, const Answer& answer) {
   if (answer.verdict.spill.empty() || answer.host.usable) return std::nullopt;
   return remark("host-not-judged",
@@ -171,8 +180,8 @@ std::vector<Note> advice_on(const Scenario& scenario, const Answer& answer) {
   std::vector<Note> notes;
   for (const auto check :
        {without_cache, no_room_for_output, concurrency_left_at_one, small_weights_wide_cache,
-        past_trained_length, floor_only, converted_to_sixteen_bits, cache_alone, host_not_judged,
-        measurement_unused, saved_caches_outgrow_host, several_nodes}) {
+        past_trained_length, floor_only, converted_to_sixteen_bits, cache_alone, windows_by_hand,
+        host_not_judged, measurement_unused, saved_caches_outgrow_host, several_nodes}) {
     if (Advice note = check(scenario, answer)) notes.push_back(std::move(*note));
   }
   add_format_warnings(scenario, answer, notes);

@@ -87,6 +87,7 @@ Answer answer_to(const Scenario& scenario, Judgement judgement) {
                 .notes = job.model->notes};
   answer.speed = std::move(speed);
   if (job.command) answer.command = words_of(*job.command);
+  if (scenario.engine->call_for != nullptr) answer.call = scenario.engine->call_for(job);
   append(answer.notes, scenario.notes);
   append(answer.notes, notes_on_sharing(scenario, allocation));
   append(answer.notes, allocation.notes);

@@ -12,6 +12,7 @@ namespace {
 
 constexpr Count kMostLayers = 4096;
 constexpr Count kWidest = Count{1} << 20;
+constexpr Count kLongestWindow = Count{1} << 30;
 
 Count dimension(std::string_view option, const std::optional<Count>& value, Count most) {
   if (!value) {
@@ -48,10 +49,32 @@ void replace_kv_heads(Model& model, Count kv_heads) {
                   model.name, counted(*own, "KV head"))));
 }
 
+/// Gives some of the layers a window. The full ones are spread evenly and the last is one of them,
+/// as in the models that mix the two.
+void add_windows(Model& model, const ModelChoice& choice) {
+  if (!choice.window) refuse("--sliding-layers needs their window; add --window");
+  const Positions window{dimension("--window", choice.window->count, kLongestWindow)};
+  const Count layers = std::ssize(model.layers);
+  const Count sliding = choice.sliding_layers.value_or(layers);
+  if (sliding < 0 || sliding > layers) {
+    refuse("--sliding-layers {value}: must be from 0 to {layers}, which is --layers", sliding,
+           layers);
+  }
+  const Count full = layers - sliding;
+  for (Count i = 0; i < layers; ++i) {
+    if ((i + 1) * full / layers > i * full / layers) continue;
+    std::get<Attention>(model.layers[i].mixers.front()).reach = SlidingWindow{window};
+  }
+  if (sliding > 0) {
+    model.name = say("{layers} ({sliding} sliding)", model.name, grouped(sliding));
+  }
+}
+
 }  // namespace
 
 bool gives_dimensions(const ModelChoice& choice) {
-  return choice.layers || choice.head_dim || choice.key_dim || choice.value_dim;
+  return choice.layers || choice.head_dim || choice.key_dim || choice.value_dim || choice.window ||
+         choice.sliding_layers;
 }
 
 Model model_from_dimensions(const ModelChoice& choice) {
@@ -66,6 +89,7 @@ Model model_from_dimensions(const ModelChoice& choice) {
                             width("--value-dim", choice.value_dim), Full{}};
   Model model{.name = counted(layers, "layer")};
   model.layers.assign(layers, Layer{.mixers = {attention}});
+  if (choice.window || choice.sliding_layers) add_windows(model, choice);
   return model;
 }
 

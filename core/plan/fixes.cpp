@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "input/launch/printed.h"
+#include "input/launch/surroundings.h"
 #include "kvgauge/error.h"
 #include "message/message.h"
 #include "model/weight_plan.h"
@@ -23,10 +25,11 @@ std::string changed_flags(const Command& before, const Command& after) {
   const auto pairs_of = [](const Command& command) {
     std::vector<std::string> pairs;
     pairs.reserve(command.environment.size() + command.words.size());
-    for (const auto& variable : command.environment) pairs.push_back(shell_text({{variable}, {}}));
+    for (const auto& variable : command.environment)
+      pairs.push_back(printed_change({{variable}, {}}));
     bool takes_value = false;
     for (const std::string& word : command.words) {
-      const std::string quoted = shell_text({{}, {word}});
+      const std::string quoted = printed_change({{}, {word}});
       if (takes_value && !word.starts_with('-')) {
         pairs.back() += " " + quoted;
       } else {
@@ -42,7 +45,23 @@ std::string changed_flags(const Command& before, const Command& after) {
                 [&](const auto& pair) { return std::ranges::count(old_pairs, pair) > 0; });
   const bool other_verb =
       !new_pairs.empty() && after.words.size() > 1 && new_pairs.back() == after.words[1];
-  return other_verb ? shell_text(after) : join(new_pairs, " ");
+  return other_verb ? printed_line(words_of(after)) : join(new_pairs, " ");
+}
+
+/// The same for the options of the engine's container: "docker run --gpus 2".
+std::string changed_container(const Command& before, const Command& after) {
+  const launch::Container* was = launch::container_of(before);
+  const launch::Container* now = launch::container_of(after);
+  if (was == nullptr || now == nullptr) return {};
+  Command changed{.words = now->program};
+  for (const launch::Container::Option& option : now->options) {
+    // Only these decide which cards it has.
+    if (option.name != "--gpus" && option.name != "--device") continue;
+    const std::string value = option.value.value_or("");
+    if (std::ranges::count(was->values_of(option.name), value) > 0) continue;
+    changed.words.insert(changed.words.end(), {option.name, value});
+  }
+  return changed.words == now->program ? "" : printed_change(changed);
 }
 
 /// Changes that are made together, each as its options or flags.
@@ -111,7 +130,9 @@ class Fixer {
   /// For a command of the user's own, a fix is told in its flags.
   std::string flags_of(const Candidate& candidate) const {
     if (asked_.question.command.empty()) return {};
-    return changed_flags(*asked_.job.command, *candidate.scenario->job.command);
+    const Command& before = *asked_.job.command;
+    const Command& after = *candidate.scenario->job.command;
+    return together({changed_container(before, after), changed_flags(before, after)});
   }
 
   void add(const Candidate& candidate, const std::vector<std::string>& changes, Cost cost,
@@ -192,8 +213,10 @@ class Fixer {
 
   void add_hardware(const std::optional<Candidate>& candidate, const std::string& price) {
     if (!candidate) return;
-    add(*candidate, {"--gpu " + candidate->scenario->question.gpu, flags_of(*candidate)},
-        Cost::Hardware, price);
+    const std::string& cards = candidate->scenario->question.gpu;
+    const std::string flags = flags_of(*candidate);
+    const bool same = cards == asked_.question.gpu && !flags.empty();
+    add(*candidate, {same ? "" : printed_option("--gpu", cards), flags}, Cost::Hardware, price);
   }
 
   void add_cards() {

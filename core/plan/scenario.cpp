@@ -12,6 +12,7 @@
 #include "plan/card_list.h"
 #include "plan/chosen_model.h"
 #include "plan/load_extras.h"
+#include "plan/meant_weights.h"
 #include "plan/question_load.h"
 #include "speed/correction.h"
 
@@ -43,12 +44,7 @@ void assume_release(const Subject& subject, Scenario& scenario) {
 }
 
 CacheOptions options_of(const Question& question) {
-  const std::vector<std::string> kinds = {"dynamic", "padded", "static", "quantized", "offloaded"};
-  const std::string kind =
-      lower(question.cache) == "quantised" ? "quantized" : lower(question.cache);
-  if (!kind.empty() && std::ranges::count(kinds, kind) == 0) {
-    refuse("--cache {cache}: no such kind; choose from {kinds}", question.cache, join(kinds, ", "));
-  }
+  const std::string kind = cache_kind_from(question.cache);
   if (question.block_size && question.block_size->count < 1) {
     refuse("--block-size {block_size}: must be at least 1", question.block_size->count);
   }
@@ -105,15 +101,6 @@ void set_source_length(Scenario& scenario) {
                   counted(load->encoder_positions->count, "position"))));
 }
 
-/// How the job's command names its model; empty if it names none.
-std::string model_in_command(const Scenario& scenario) {
-  const Job& job = scenario.job;
-  if (!job.command || scenario.engine->inputs == nullptr) return {};
-  const std::vector<Input> inputs = scenario.engine->inputs(*job.command, job.companions);
-  const auto model = std::ranges::find(inputs, Input::Kind::Model, &Input::kind);
-  return model == inputs.end() ? "" : model->argument;
-}
-
 /// A command loads the model that is sized, unless it has a name of its own for the same files.
 Rewrite model_rewrite(const Scenario& scenario) {
   const std::string name = model_in_command(scenario);
@@ -166,6 +153,23 @@ void update_command(Scenario& scenario, Rewrite rewrite) {
 
 }  // namespace
 
+std::string model_in_command(const Scenario& scenario) {
+  const Job& job = scenario.job;
+  if (!job.command || scenario.engine->inputs == nullptr) return {};
+  const std::vector<Input> inputs = scenario.engine->inputs(*job.command, job.companions);
+  const auto model = std::ranges::find(inputs, Input::Kind::Model, &Input::kind);
+  return model == inputs.end() ? "" : model->argument;
+}
+
+std::string cache_kind_from(const std::string& typed) {
+  const std::vector<std::string> kinds = {"dynamic", "padded", "static", "quantized", "offloaded"};
+  std::string kind = lower(typed) == "quantised" ? "quantized" : lower(typed);
+  if (!kind.empty() && std::ranges::count(kinds, kind) == 0) {
+    refuse("--cache {cache}: no such kind; choose from {kinds}", typed, join(kinds, ", "));
+  }
+  return kind;
+}
+
 const Engine& engine_for(const Question& question, const Subject& subject, bool must_place) {
   const Model& model = *subject.model;
   if (!question.command.empty()) {
@@ -199,6 +203,7 @@ Scenario scenario_of(const Subject& subject, const Question& question) {
   if (question.engine.empty()) scenario.question.engine = scenario.engine->name;
   if (!question.command.empty()) scenario.job.command = command_from(question.command);
   if (scenario.job.release.empty()) assume_release(subject, scenario);
+  assume_weights(scenario);
   if (!question.command.empty()) update_command(scenario, model_rewrite(scenario));
   count_images(scenario);
   scenario.job.load = load_for(scenario);

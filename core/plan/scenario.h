@@ -50,4 +50,10 @@ Scenario with_cards(Scenario scenario, const std::vector<Card>& cards);
 Scenario with_weights(Scenario scenario, const Subject& subject, const std::string& format);
 Scenario with_job(Scenario scenario, const Job& job);
 
+/// The value of --cache in its one spelling. Throws InputError for an unknown kind.
+std::string cache_kind_from(const std::string& typed);
+
+/// How the job's command names its model; empty if it names none.
+std::string model_in_command(const Scenario& scenario);
+
 }  // namespace kvgauge

@@ -231,6 +231,9 @@ void set_option(Request& request, const Option& option, const Json& value, std::
     return set_model_file(request.question.model, reader);
   }
   if (option.list == nullptr) return reader.into_field(option.field(request));
+  if (option.name == "cache" && value == Json("all")) {
+    return set_option(request, option, "dynamic,static,quantized,offloaded", label);
+  }
   const Json::Array items = reader.listed();
   if (items.empty()) refuse("{label} is an empty list", label);
   if (items.size() == 1 && value.array() == nullptr) {

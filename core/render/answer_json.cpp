@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "engines/command.h"
+#include "input/launch/printed.h"
 #include "kvgauge/language.h"
 #include "model/figure.h"
 #include "plan/from_metrics.h"
@@ -213,6 +214,7 @@ Json json_of(const Answer& answer) {
                      {"spill", spill_json(verdict)},
                      {"speed", json_of(answer.speed)},
                      {"command", command_json(answer.command)},
+                     {"call", json_of(answer.call)},
                      {"fixes", json_list(answer.fixes, fix_json)},
                      {"notes", json_of(answer.notes)}};
   if (answer.question.scraped) json.set("metrics", scraped_json(*answer.question.scraped, &answer));
@@ -243,7 +245,7 @@ Json scraped_json(const ScrapedLoad& load, const Answer* answer) {
 }
 
 Json command_json(const std::vector<std::string>& words) {
-  return words.empty() ? Json() : Json(shell_text(command_from(words)));
+  return words.empty() ? Json() : Json(printed_line(words_of(command_from(words))));
 }
 
 std::string document(const Json& body) {

@@ -7,6 +7,10 @@
 #include <vector>
 
 #include "base/text.h"
+#include "engines/engine.h"
+#include "input/launch/printed.h"
+#include "input/launch/words.h"
+#include "load_test/server.h"
 #include "message/message.h"
 #include "model/arithmetic.h"
 #include "model/word_list.h"
@@ -78,8 +82,12 @@ std::string causes_text(const Answer& answer, const Style& style, bool detail) {
   std::string text;
   if (!verdict.reason.empty()) text += labelled(say("Why"), verdict.reason);
   if (verdict.close) {
-    text += labelled(say("Close"), say("The limit lies inside the range of the estimates, so a "
-                                       "run could go either way."));
+    const bool spills = verdict.fits == true && !verdict.spill.empty();
+    text += labelled(say("Close"),
+                     spills ? say("Even with that on the CPU, little memory is left, so a run "
+                                  "could still run out of it.")
+                            : say("The limit lies inside the range of the estimates, so a "
+                                  "run could go either way."));
   }
   if (detail && !verdict.spill.empty() && verdict.fits != false) {
     text += labelled(say("Offload"), say("Each token reads {size} from host memory.",
@@ -130,6 +138,7 @@ void add_brief_fixes(const Answer& answer, std::vector<Passage>& passages) {
 
 void add_remarks(const Answer& answer, std::vector<Passage>& passages) {
   for (const Note& note : answer.notes) {
+    if (note.code == "several-nodes") continue;  // The text has each node's own line.
     std::string text = remarks({&note, 1}, Style::Format::Text);
     if (text.empty() || std::ranges::count(passages, text, &Passage::text) > 0) continue;
     const bool routine = answer.verdict.fits && has_word(kRoutineRemarks, note.code);
@@ -138,16 +147,36 @@ void add_remarks(const Answer& answer, std::vector<Passage>& passages) {
   }
 }
 
+std::string test_words(const Answer& answer) {
+  const std::string sheet = answer.sheet.empty() ? "chat.toml" : answer.sheet;
+  std::vector<std::string> words = {"kvgauge", "verify", launch::literal(sheet), "--launch"};
+  const load_test::Server* server = engine_named(answer.engine.name).server;
+  if (server != nullptr && !server->can_be_launched) {
+    words.back() = "--url";
+    words.push_back(fmt::format("http://127.0.0.1:{}", server->default_port));
+    return answer.sheet.empty()
+               ? say("No run has confirmed this. Add --save chat.toml, load the model and start "
+                     "the server, then: {command}",
+                     printed_line(words))
+               : say("No run has confirmed this. Load the model and start the server, then: "
+                     "{command}",
+                     printed_line(words));
+  }
+  return answer.sheet.empty()
+             ? say("No run has confirmed this. Add --save chat.toml, then: {command}",
+                   printed_line(words))
+             : say("No run has confirmed this. To test it: {command}", printed_line(words));
+}
+
 std::vector<Passage> passages_of(const Answer& answer, const Style& style, bool detail) {
   std::vector<Passage> passages = {{causes_text(answer, style, detail)}};
   const bool fails = answer.verdict.fits == false;
   if (!answer.command.empty() && (detail || !fails || answer.fixes.empty())) {
-    passages.push_back({labelled_command(fails ? say("Command") : say("Run"), answer.command)});
+    passages.push_back(
+        {server_commands_text(fails ? say("Command") : say("Run"), answer.engine, answer.command)});
   }
   if (answer.verdict.fits == true) {
-    passages.push_back(
-        {labelled(say("Test"), say("No run has confirmed this. Add --save chat.toml, "
-                                   "then: kvgauge verify chat.toml --launch"))});
+    passages.push_back({labelled(say("Test"), test_words(answer))});
   }
   if (detail) {
     passages.push_back({fixes_text(answer)});

@@ -13,6 +13,7 @@
 #include "plan/upgrade.h"
 #include "render/answer_json.h"
 #include "render/answer_text.h"
+#include "render/caches.h"
 #include "render/documents.h"
 #include "render/layout.h"
 #include "render/table.h"
@@ -29,8 +30,10 @@ using Cells = std::vector<Table::Cell>;
 Table table_of_figures(std::vector<Table::Column> first) {
   first.insert(first.end(), {{say("cache format")},
                              {say("KV"), Holds::Sizes},
+                             {say("KV bytes"), Holds::Exact},
                              {say("useful"), Holds::Sizes},
                              {say("state"), Holds::Sizes},
+                             {say("state bytes"), Holds::Exact},
                              {say("evidence")},
                              {say("room for"), Holds::Numbers},
                              {say("weights"), Holds::Sizes},
@@ -50,8 +53,10 @@ Cells with_figures(Cells first, const Answer& answer, const Style& style) {
   first.insert(first.end(),
                {cache.format,
                 {cache.kv.bytes, style},
+                cache.kv.bytes.count,
                 {cache.useful_bytes, style},
                 unless_zero(cache.state.bytes),
+                cache.state.bytes == Bytes{} ? "" : Table::Cell(cache.state.bytes.count),
                 label_of((cache.kv + cache.state).evidence),
                 answer.pool ? with_local_marks(fmt::format("{:.2f}", answer.pool->sequences)) : "",
                 answer.weights ? Table::Cell(answer.weights->size.bytes, style) : "",
@@ -105,7 +110,11 @@ std::vector<Note> differences(const Comparison& comparison) {
           "", entry.answer ? fmt::format("{} {}.", title, entry.reason)
                            : say("{engine} cannot be sized: {reason}.", title, entry.reason)));
     }
-    if (!entry.answer || entry.answer->verdict.reason.empty()) continue;
+    if (!entry.answer) continue;
+    const std::vector<Note>& own = entry.answer->notes;
+    const auto assumed = std::ranges::find(own, "weights-assumed", &Note::code);
+    if (assumed != own.end()) notes.push_back(*assumed);
+    if (entry.answer->verdict.reason.empty()) continue;
     const Verdict& verdict = entry.answer->verdict;
     notes.push_back(remark(
         "", verdict.cannot_tell ? say("{engine} may fit: {reason}.", title, verdict.reason)
@@ -132,6 +141,29 @@ std::string upgrades_text(const Comparison& comparison, const Style& style) {
   return text;
 }
 
+Json row_json(const Answer& row) {
+  return json_of(row).set("cache_kind", json_of(row.question.cache));
+}
+
+std::string caches_page(const AnswerTable& table, const Style& style) {
+  const Answer& first = table.rows.front();
+  std::string title = fmt::format("{}, {}", first.model.name, engine_title(first.engine));
+  const std::string load = load_words(first.load);
+  if (std::ranges::all_of(table.rows,
+                          [&](const Answer& row) { return load_words(row.load) == load; })) {
+    title += ": " + load;
+  }
+  std::vector<Note> notes = table.notes;
+  for (const Answer& row : table.rows) {
+    if (row.verdict.fits != false) continue;
+    notes.push_back(remark(
+        "", say("With the {kind} cache, {reason}.", row.question.cache, row.verdict.reason)));
+  }
+  std::ranges::copy(table_notes(table.rows), std::back_inserter(notes));
+  return page(title, caches_table(table, style),
+              caches_calls(table, style) + remarks(notes, style.format), style);
+}
+
 Json entry_json(const Comparison::Entry& entry) {
   Json json =
       entry.answer ? json_of(*entry.answer) : Json::Object{{"engine", json_of(entry.engine)}};
@@ -152,13 +184,15 @@ std::string render(const Answer& answer, const Style& style) {
 Json document_body(const AnswerTable& table) {
   return Json::Object{{"fits", json_of(table.fits)},
                       {"cannot_tell", table.cannot_tell},
-                      {"rows", json_of(table.rows)}};
+                      {"rows", json_list(table.rows, row_json)},
+                      {"notes", json_of(table.notes)}};
 }
 
 std::string render(const AnswerTable& table, const Style& style) {
   if (style.format == Format::Json) return document(document_body(table));
   if (table.rows.empty()) return {};
   const InLanguage language(language_for(style));
+  if (compares_caches(table)) return caches_page(table, style);
   Table rows = table_of_figures({{say("KV heads"), Holds::Numbers},
                                  {say("context"), Holds::Numbers},
                                  {say("sequences"), Holds::Numbers}});
@@ -187,7 +221,10 @@ std::string render(const Comparison& comparison, const Style& style) {
   std::string commands;
   for (const Comparison::Entry& entry : comparison.entries) {
     if (!entry.answer) {
-      rows.add({engine_title(entry.engine), "", "", "", "", "", "", "", "", say("refused")});
+      Cells cells(rows.columns().size(), Table::Cell(""));
+      cells.front() = engine_title(entry.engine);
+      cells.back() = say("refused");
+      rows.add(std::move(cells));
       continue;
     }
     answers.push_back(*entry.answer);

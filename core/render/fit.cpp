@@ -186,11 +186,10 @@ const Answer* typical_answer(const Fit& fit) {
 std::string formats_text(const Fit& fit, const Style& style) {
   const Answer* answer = typical_answer(fit);
   if (answer == nullptr || !answer->weights) return {};
-  const auto usual = std::ranges::find(answer->notes, "library-format", &Note::code);
-  std::string formats = say("{size} of {weight_format} weights, and a cache in {cache_format}",
-                            readable(answer->weights->size.bytes, style.decimal),
-                            answer->weights->format, answer->cache.format);
-  if (usual != answer->notes.end()) formats += "; " + usual->text;
+  const std::string formats =
+      say("{size} of {weight_format} weights, and a cache in {cache_format}",
+          readable(answer->weights->size.bytes, style.decimal), answer->weights->format,
+          answer->cache.format);
   return "\n" + labelled(say("Formats"), formats);
 }
 

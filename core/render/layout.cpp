@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "engines/command.h"
+#include "input/launch/printed.h"
 #include "kvgauge/language.h"
 #include "message/message.h"
 #include "model/arithmetic.h"
@@ -54,7 +55,8 @@ VerdictWords words_for(const Verdict& verdict) {
     return {Message("FITS"), Message("fits with offload")};
   }
   if (!verdict.spill.empty()) {
-    if (verdict.close) return {Message("SPILLS, BUT CLOSE"), Message("spills, but close")};
+    // What is close is running out of memory even so, and not doing without the spill.
+    if (verdict.close) return {Message("SPILLS"), Message("spills, with little to spare")};
     return {Message("SPILLS"), Message("spills")};
   }
   if (verdict.close) return {Message("FITS, BUT CLOSE"), Message("fits, but close")};
@@ -71,9 +73,18 @@ std::string labelled(std::string_view label, std::string_view text) {
   return folded(fmt::format("{:{}}", label, label_width()), text, label_width());
 }
 
+std::string command_lines(const std::vector<std::string>& words) {
+  std::vector<std::string> shown = words_of(command_from(words));
+  std::ranges::transform(shown, shown.begin(), printable);
+  return printed_line(shown);
+}
+
 std::string labelled_command(std::string_view label, const std::vector<std::string>& words) {
-  return fmt::format("{:{}} {}\n", label, label_width(),
-                     printable(shell_text(command_from(words))));
+  std::string text;
+  for (const std::string& line : split(command_lines(words), '\n')) {
+    text += fmt::format("{:{}} {}\n", text.empty() ? label : "", label_width(), line);
+  }
+  return text;
 }
 
 std::string headline(std::string_view text, std::string_view verdict) {

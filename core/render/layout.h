@@ -17,7 +17,9 @@ std::size_t width_of(std::string_view text);
 
 /// A label in the margin and the text beside it, folded to the page.
 std::string labelled(std::string_view label, std::string_view text);
-/// The same on one line, however long, so that it can be pasted.
+/// A command for the current shell. It has a second line only where the first is a comment.
+std::string command_lines(const std::vector<std::string>& words);
+/// A label and such a command, which is never folded, so that it can be pasted.
 std::string labelled_command(std::string_view label, const std::vector<std::string>& words);
 
 /// The first line of an answer, with its verdict at the right.

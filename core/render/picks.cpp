@@ -7,7 +7,6 @@
 #include <cmath>
 
 #include "base/text.h"
-#include "engines/command.h"
 #include "message/message.h"
 #include "model/figure.h"
 #include "question/options.h"
@@ -66,7 +65,7 @@ Json pick_json(const Picks& picks, const ModelPick& pick) {
                       {"active_parameters", pick.active_parameters},
                       {"store", pick.store ? Json(at_enum(*pick.store, kPickStores).key) : Json()},
                       {"engine", json_of(answer.engine)},
-                      {"weights", answer.weights->format},
+                      {"weights", pick.weights},
                       {"bits_per_weight", std::round(pick.bits_per_weight * 100) / 100},
                       {"cache_format", json_of(answer.cache.format)},
                       {"device_bytes", bytes_on_cards(answer).count},
@@ -121,7 +120,7 @@ std::string pick_command(const Answer& answer) {
     words = asking::arguments_of(answer.question);
     words.insert(words.begin(), {"kvgauge", "size"});
   }
-  return printable(shell_text(command_from(words)));
+  return command_lines(words);
 }
 
 std::vector<std::string> roles_words(const ModelPick& pick) {
@@ -188,11 +187,11 @@ Table picks_table(const Picks& picks, const Style& style) {
                         roughly(figure.high));
       speed.plain = fmt::format("{:.1f}", figure.value);
     }
-    table.add(
-        {pick.roles.empty() ? "" : roles_words(pick).front(), pick.name, answer.weights->format,
-         with_local_marks(fmt::format("{:.1f}", pick.bits_per_weight)), pick.released, parameters,
-         speed, pick.longest_context, is_text ? "" : pick_details(picks, pick, style),
-         is_text ? "" : pick_command(answer)});
+    table.add({pick.roles.empty() ? "" : roles_words(pick).front(), pick.name, pick.weights,
+               with_local_marks(fmt::format("{:.1f}", pick.bits_per_weight)), pick.released,
+               parameters, speed, pick.longest_context,
+               is_text ? "" : pick_details(picks, pick, style),
+               is_text ? "" : pick_command(answer)});
   }
   return table;
 }
@@ -203,7 +202,7 @@ std::string pick_rows(const Picks& picks, const Style& style) {
   for (std::size_t i = 0; i < picks.models.size(); ++i) {
     const ModelPick& pick = picks.models[i];
     text += fmt::format("{}\n  {}\n  {}\n", rows[i + 1], pick_details(picks, pick, style),
-                        pick_command(pick.answer));
+                        join(split(pick_command(pick.answer), '\n'), "\n  "));
   }
   return text;
 }

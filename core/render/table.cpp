@@ -80,15 +80,18 @@ std::string Table::aligned(std::string_view indent, bool with_header) const {
 }
 
 std::string Table::csv() const {
-  std::vector<std::string> cells(columns_.size());
-  std::ranges::transform(columns_, cells.begin(), csv_title);
-  std::string text = join(cells, ",") + "\n";
-  for (const auto& row : rows_) {
-    for (std::size_t i = 0; i < cells.size(); ++i) {
-      cells[i] = columns_[i].holds == Holds::Text ? csv_text(row[i].plain) : row[i].plain;
+  std::vector<std::vector<std::string>> lines(rows_.size() + 1);
+  for (std::size_t i = 0; i < columns_.size(); ++i) {
+    const Holds holds = columns_[i].holds;
+    if (holds == Holds::Exact) continue;
+    lines[0].push_back(csv_title(columns_[i]));
+    for (std::size_t row = 0; row < rows_.size(); ++row) {
+      const std::string& plain = rows_[row][i].plain;
+      lines[row + 1].push_back(holds == Holds::Text ? csv_text(plain) : plain);
     }
-    text += join(cells, ",") + "\n";
   }
+  std::string text;
+  for (const std::vector<std::string>& cells : lines) text += join(cells, ",") + "\n";
   return text;
 }
 

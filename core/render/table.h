@@ -16,7 +16,8 @@ Language language_for(const Style& style);
 class Table {
  public:
   struct Column {
-    enum class Holds { Text, Numbers, Sizes };
+    /// `Exact` is the bytes of the size before it. CSV has no such column, as its sizes are bytes.
+    enum class Holds { Text, Numbers, Sizes, Exact };
 
     std::string title;  ///< CSV writes it in lower case with '_', and "_bytes" after a size's.
     Holds holds = Holds::Text;
@@ -37,6 +38,8 @@ class Table {
 
   explicit Table(std::vector<Column> columns) : columns_(std::move(columns)) {}
   void add(std::vector<Cell> row) { rows_.push_back(std::move(row)); }
+  const std::vector<Column>& columns() const { return columns_; }
+  const std::vector<std::vector<Cell>>& cells() const { return rows_; }
 
   /// Columns that are empty in every row are left out, except in CSV.
   std::string render(Style::Format format) const;

@@ -1,4 +1,4 @@
-#include "plan/worksheet.h"
+#include "render/worksheet.h"
 
 #include <fmt/core.h>
 
@@ -7,6 +7,7 @@
 #include "message/message.h"
 #include "model/arithmetic.h"
 #include "model/figure.h"
+#include "plan/worksheet.h"
 #include "render/answer_json.h"
 #include "render/documents.h"
 #include "render/layout.h"
@@ -113,6 +114,12 @@ Json worksheet_json(const Worksheet& sheet) {
 }  // namespace
 
 Json document_body(const Worksheet& sheet) { return worksheet_json(sheet); }
+
+std::vector<Table> worksheet_tables(const Worksheet& sheet, const Style& style) {
+  std::vector<Table> tables = {summary_table(sheet, style), groups_table(sheet)};
+  if (!sheet.facts.empty()) tables.push_back(facts_table(sheet));
+  return tables;
+}
 
 std::string render(const Worksheet& worksheet, const Style& style) {
   if (style.format == Style::Format::Json) return document(worksheet_json(worksheet));

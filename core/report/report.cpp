@@ -5,8 +5,12 @@
 
 #include "base/text.h"
 #include "deploy/offer_ranking.h"
+#include "engines/engine.h"
 #include "message/message.h"
 #include "model/figure.h"
+#include "plan/answer.h"
+#include "plan/chosen_model.h"
+#include "plan/worksheet.h"
 #include "report/counters.h"
 #include "report/differences.h"
 #include "report/findings.h"
@@ -28,6 +32,23 @@ void add_runs(Report& report, const Setup& setup, std::vector<StoredRun> records
     }
     run.run = std::move(record.run);
     report.runs.push_back(std::move(run));
+  }
+}
+
+/// The load in the format that the engine keeps it in, where the formula knows that format.
+std::optional<CacheSummary> by_formula(const Setup& setup) {
+  Question question = setup.answer.question;
+  question.engine = formula_engine().name;
+  question.command.clear();
+  question.settings.clear();
+  question.block_size.reset();
+  if (question.cache != "static") question.cache.clear();
+  const std::string& format = setup.answer.cache.format;
+  question.kv_dtype = find_format(format) ? format : "";
+  try {
+    return answer_to(scenario_of(setup.subject, question)).cache;
+  } catch (const InputError&) {
+    return std::nullopt;
   }
 }
 
@@ -53,6 +74,8 @@ Report report_of(const Setup& setup, std::vector<StoredRun> records,
   report.speeds = reported_speeds(setup, report.cases, made);
   report.limits = reported_limits(setup, made);
   report.assumptions = assumptions_of(setup, made);
+  report.worksheet = worksheet_of(as_chosen(setup.subject.model, setup.answer.question.model));
+  report.formula = by_formula(setup);
   if (!offers.empty()) {
     report.offers = reported_offers(setup, offers, records);
     report.price_unit = deploy::price_unit(offers.front());

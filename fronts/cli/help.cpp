@@ -5,6 +5,11 @@
 #include <algorithm>
 #include <vector>
 
+#include "base/text.h"
+#include "input/launch/printed.h"
+#include "input/launch/shell_words.h"
+#include "kvgauge/shell.h"
+
 namespace kvgauge::cli {
 namespace {
 
@@ -18,7 +23,10 @@ std::string help_on_help() { return help_entry("-h, --help", say("Print this hel
 
 std::string help_examples(const std::vector<const char*>& examples) {
   std::string text = help_heading(say("Examples"));
-  for (const char* line : examples) text += fmt::format("  {}\n", line);
+  for (const char* line : examples) {
+    const bool as_written = current_shell() == ShellSyntax::Posix || contains(line, ">");
+    text += fmt::format("  {}\n", as_written ? line : printed_line(launch::split_line(line)));
+  }
   return text;
 }
 

@@ -8,6 +8,7 @@
 #include "ask/ask.h"
 #include "ask/identify.h"
 #include "ask/sent_files.h"
+#include "ask/size_line.h"
 #include "engines/command.h"
 #include "engines/engine.h"
 #include "input/files/decoded.h"
@@ -69,14 +70,17 @@ std::string content_of(const Route& route, const Request& request, const Sources
                                        : Json(Json::Object{});
   if (route.path == kIdentifyPath) return document(asking::identity_json(fields));
   const asking::WithSentFiles with_sent(asking::take_sent_files(fields), sources);
-  const asking::Result result =
-      asking::ask(asking::request_from_json(route.action, fields), with_sent);
+  const asking::Request asked = asking::request_from_json(route.action, fields);
+  const asking::Result result = asking::ask(asked, with_sent);
   if (const Sheet* sheet = std::get_if<Sheet>(&result.value)) {
     const InLanguage language(result.language);
     return render(*sheet);
   }
   Json reply = asking::result_json(result);
   if (route.action != Action::Inspect) add_shareable(result, reply);
+  if (!asked.shell.empty() && std::holds_alternative<Answer>(result.value)) {
+    reply.set("size_command", asking::size_line(asked, result));
+  }
   return document(reply);
 }
 

@@ -2,6 +2,7 @@
 
 #include "ask/subject.h"
 #include "base/text.h"
+#include "engines/transformers/call.h"
 #include "engines/transformers/setting_values.h"
 #include "engines/transformers/settings.h"
 #include "input/catalog.h"
@@ -16,7 +17,6 @@ namespace {
 namespace fs = std::filesystem;
 
 using transformers::DeviceMap;
-using transformers::Quantization;
 using transformers::Settings;
 using transformers::SettingValues;
 using Kind = Provenance::Kind;
@@ -94,39 +94,6 @@ Json loading_of(const Job& job, const Settings& settings, Count cards, bool rand
   return loading.set("device_map", device_map_of(map, values)).set("max_memory", limits);
 }
 
-Json cache_config_of(const Quantization& quantization) {
-  using enum Quantization::Backend;
-  if (quantization.backend == Fp8) return Json::Object{{"backend", "fp8"}};
-  return Json::Object{{"backend", quantization.backend == Hqq ? "hqq" : "quanto"},
-                      {"nbits", quantization.bits},
-                      {"q_group_size", quantization.group_size},
-                      {"residual_length", quantization.residual_length},
-                      {"axis_key", quantization.key_axis},
-                      {"axis_value", quantization.value_axis}};
-}
-
-/// The arguments of `generate` that are the same in every case.
-Json generation_of(const Job& job, const Settings& settings) {
-  const SettingValues values(job.options.settings);
-  Json generation = Json::Object{{"num_beams", job.load->beams}};
-  if (settings.quantization) {
-    generation.set("cache_implementation", "quantized")
-        .set("cache_config", cache_config_of(*settings.quantization));
-  } else if (settings.reserved) {
-    generation.set("cache_implementation", settings.offloaded ? "offloaded_static" : "static");
-    if (settings.reserved > Positions{1}) generation.set("max_cache_len", settings.reserved->count);
-  } else if (settings.offloaded) {
-    generation.set("cache_implementation", "offloaded");
-  }
-  for (const char* name : {"prefill_chunk_size", "logits_to_keep"}) {
-    if (const auto value = values.integer(name, 0)) generation.set(name, *value);
-  }
-  for (const char* name : {"output_logits", "output_scores"}) {
-    if (values.is_true(name)) generation.set(name, true);
-  }
-  return generation;
-}
-
 }  // namespace
 
 Json setup_for(const Question& question) {
@@ -144,7 +111,7 @@ Json setup_for(const Question& question) {
   Json setup = checkpoint_of(question.model.name, *subject.model);
   const bool random_weights = setup["random_weights"].boolean() == true;
   return setup.set("loading", loading_of(job, settings, cards, random_weights))
-      .set("generation", generation_of(job, settings))
+      .set("generation", transformers::generation_arguments(job, settings))
       .set("encoder_positions", load.encoder_positions.value_or(Positions{}).count)
       .set("cards", cards)
       .set("ram", ram ? Json(ram->count) : Json());

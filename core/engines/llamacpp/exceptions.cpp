@@ -111,7 +111,7 @@ constexpr ArchitectureRow<Architecture> kArchitectures[] = {
 // clang-format on
 static_assert(names_each_once(kArchitectures));
 
-constexpr Architecture kOrdinaryArchitecture;
+constexpr Architecture kOrdinaryArchitecture{.traits = kWindows};
 
 }  // namespace
 

@@ -31,6 +31,7 @@ const Engine& engine() {
       .loads_gguf = true,
       .formats = {"f16 Q8_0 Q6_K Q5_K_M Q4_K_M IQ4_XS Q3_K_M Q2_K mlx-8bit mlx-6bit mlx-4bit",
                   kGgufLadder, "f16 q8_0 q4_0"},
+      .usual_weights = "Q4_K_M",
       .copies = "gguf mlx",
       .allocate = allocate,
       .levers = levers_of,

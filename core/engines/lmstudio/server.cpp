@@ -40,6 +40,7 @@ constinit const load_test::Server kServer = {
     .default_port = 1234,
     .key_variable = "LM_API_TOKEN",
     .takes_only_text = true,
+    .can_be_launched = false,
     .prepare = refuse_launch,
 };
 

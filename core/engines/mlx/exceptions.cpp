@@ -1,5 +1,7 @@
 #include "engines/mlx/exceptions.h"
 
+#include <algorithm>
+
 #include "engines/exception_table.h"
 #include "engines/mlx/releases.h"
 #include "message/message.h"
@@ -76,8 +78,15 @@ bool is_followed(const Model& model, const Exceptions& traits) {
 }
 
 const Exceptions* find_exceptions(const Model& model) {
-  if (model.source.kind == Provenance::Kind::Dimensions) return &kPlainDecoder;
-  return find_row(kModelTypes, model.model_type);
+  if (model.source.kind != Provenance::Kind::Dimensions) {
+    return find_row(kModelTypes, model.model_type);
+  }
+  static constexpr Exceptions kWithWindows{.own_caches = true, .windows = Always};
+  const bool slides = std::ranges::any_of(model.layers, [](const Layer& layer) {
+    const auto* attention = find_mixer<Attention>(layer);
+    return attention != nullptr && limit_of(attention->reach);
+  });
+  return slides ? &kWithWindows : &kPlainDecoder;
 }
 
 }  // namespace

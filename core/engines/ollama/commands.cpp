@@ -12,6 +12,7 @@
 #include "engines/ollama/mlx_runner.h"
 #include "input/launch/cards.h"
 #include "input/launch/container.h"
+#include "input/launch/printed.h"
 #include "message/message.h"
 #include "model/word_list.h"
 
@@ -205,7 +206,7 @@ Change with_command(const Job& job, Command command, Change::Cost cost, std::str
     differing.environment.push_back(variable);
   }
   if (verb_of(*job.command) != Verb::Serve) differing.words = {"ollama", "serve"};
-  Change change{shell_text(differing), cost, std::move(price), job};
+  Change change{printed_change(differing), cost, std::move(price), job};
   change.job.command = std::move(command);
   return change;
 }

@@ -151,11 +151,6 @@ void on_cards(const Job& job, const Launch& launch, const Started& started,
 void on_weights(const Launch& launch, Notes& notes) {
   const Model& model = *launch.model;
   if (model.source.kind == Provenance::Kind::Gguf || model.weights.tensors.empty()) return;
-  if (!is_gguf_format(model.weights.format)) {
-    notes.push_back(
-        remark("library-format",
-               say("most of Ollama's library is in Q4_K_M; --weights Q4_K_M plans for that")));
-  }
   if (launch.projector && !launch.settings.projector) {
     notes.push_back(
         remark("tower-planned", say("The weights include about {projector} for the vision or audio "

@@ -1,5 +1,6 @@
 #include "engines/transformers/engine.h"
 
+#include "engines/transformers/call.h"
 #include "engines/transformers/releases.h"
 
 namespace kvgauge::transformers {
@@ -19,6 +20,7 @@ const Engine& engine() {
       .levers = levers_of,
       .rules_between = [](std::string_view older,
                           std::string_view newer) { return kReleases.between(older, newer); },
+      .call_for = call_for,
   };
   return kEngine;
 }

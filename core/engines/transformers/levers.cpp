@@ -7,6 +7,7 @@
 #include "engines/transformers/batch.h"
 #include "engines/transformers/engine.h"
 #include "engines/transformers/loading.h"
+#include "input/launch/printed.h"
 #include "kvgauge/error.h"
 #include "message/message.h"
 #include "model/figure.h"
@@ -19,7 +20,7 @@ using Cost = Change::Cost;
 Change setting(Job job, const std::string& name, const std::string& value, Cost cost = Cost::None,
                std::string price = {}) {
   job.options.settings[name] = value;
-  return {fmt::format("--set {}={}", name, value), cost, std::move(price), std::move(job)};
+  return {printed_option("--set", name + "=" + value), cost, std::move(price), std::move(job)};
 }
 
 /// `cache_implementation` is changed if the question chose the cache with that setting.

@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "input/launch/expansion.h"
+#include "input/launch/powershell.h"
 #include "input/launch/shell_lexer.h"
 #include "input/launch/surroundings.h"
 #include "message/message.h"
@@ -176,7 +177,8 @@ void join_exports(std::vector<Step>& steps) {
 }  // namespace
 
 Words split_line(std::string_view text, const Variables& known) {
-  std::vector<Step> steps = WordSplitter(text, known).steps();
+  const std::optional<std::string> posix = posix_from_powershell(text);
+  std::vector<Step> steps = WordSplitter(posix ? *posix : text, known).steps();
   if (steps.empty()) return {};
   drop_output(steps);
   join_exports(steps);

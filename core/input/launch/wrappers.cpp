@@ -87,6 +87,7 @@ std::optional<ReadWrapper> wrapper_at(std::span<const std::string> words) {
 
   ReadWrapper read{.passes = known->passes, .takes_variables = has_word("env sudo time", program)};
   read.wrapper = {{words.front()}, known->harmless.has_value()};
+  read.on_windows = known->verb == "run" || program == "uvx";
   std::size_t next = known->verb.empty() ? 1 : 2;
   while (next < words.size() && words[next].starts_with('-')) {
     const std::string_view word = words[next++];

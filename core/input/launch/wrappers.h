@@ -23,6 +23,7 @@ struct ReadWrapper {
   Words removed;  ///< The names that it holds back although it passes all.
   /// NAME=value words may follow it.
   bool takes_variables = false;
+  bool on_windows = false;  ///< Windows has it too, and means the same by it.
 };
 
 /// The known wrapper with which `words` begin, with its own options and operands.

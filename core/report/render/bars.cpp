@@ -59,7 +59,9 @@ class BarPanel {
     for (const BarGroup& group : groups_) {
       const Figure& total = group.budget->total;
       text += bar(label_of(kind_of(group.which)), say("calculated"), calculated(*group.budget),
-                  words(total.bytes));
+                  is_cut(total)
+                      ? say("{size}, and at most {high}", words(total.bytes), words(total.high))
+                      : words(total.bytes));
       for (const ReportedMemory* peak : group.peaks) {
         text += bar("", trim(split(peak->counter, '(').front()),
                     piece("seen", *peak->observed, peak->counter),
@@ -71,7 +73,13 @@ class BarPanel {
     return text + "</div>\n";
   }
 
+  bool cuts_a_range() const {
+    return std::ranges::any_of(groups_,
+                               [&](const BarGroup& group) { return is_cut(group.budget->total); });
+  }
+
  private:
+  bool is_cut(const Figure& total) const { return total.high > longest_; }
   std::string words(Bytes bytes) const { return readable(bytes, style_.decimal); }
 
   std::string share(Bytes bytes) const {
@@ -92,6 +100,7 @@ class BarPanel {
     }
     const Figure& total = budget.total;
     if (total.low == total.high) return text;
+    if (is_cut(total)) text += "<i class=cut></i>";
     return text + fmt::format(R"(<i class=range style="left:{};width:{}"></i>)", share(total.low),
                               share(std::min(total.high, longest_) - total.low));
   }
@@ -112,7 +121,7 @@ class BarPanel {
   Bytes longest_;
 };
 
-std::string legend_for(const Lines& lines) {
+std::string legend_for(const Lines& lines, bool cut) {
   std::vector<std::string> entries;
   const auto add = [&](std::string_view kind, const std::string& label) {
     entries.push_back(fmt::format("<span><i class={}></i>{}</span>", kind, xml_text(label)));
@@ -121,6 +130,7 @@ std::string legend_for(const Lines& lines) {
     if ((lines.*name.line).bytes > Bytes{}) add(name.key, say(name.label));
   }
   add("range", say("range of the estimates"));
+  if (cut) add("cut", say("the range goes on past the edge"));
   add("seen", say("observed peak"));
   return fmt::format("<p class=legend>{}</p>\n", join(entries, " "));
 }
@@ -130,6 +140,7 @@ std::string legend_for(const Lines& lines) {
 std::string memory_bars(const Report& report, const Style& style) {
   std::string text;
   std::set<Bytes> drawn;
+  bool cut = false;
   const std::vector<Budget>& devices = report.answer.devices;
   for (Count device = 0; device <= std::ssize(devices); ++device) {
     const bool host = device == std::ssize(devices);
@@ -140,10 +151,11 @@ std::string memory_bars(const Report& report, const Style& style) {
     // Of cards that are alike, one is drawn.
     if (groups.empty() || (!host && !drawn.insert(devices[device].total.bytes).second && unseen))
       continue;
-    text += BarPanel(groups, style)
-                .html(host ? say("host") : fmt::format("{}, {}", place, devices[device].name));
+    const BarPanel panel(groups, style);
+    cut = cut || panel.cuts_a_range();
+    text += panel.html(host ? say("host") : fmt::format("{}, {}", place, devices[device].name));
   }
-  return text.empty() ? text : text + legend_for(report.answer.lines);
+  return text.empty() ? text : text + legend_for(report.answer.lines, cut);
 }
 
 }  // namespace kvgauge::reporting

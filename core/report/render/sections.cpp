@@ -8,7 +8,6 @@
 #include <utility>
 
 #include "base/text.h"
-#include "engines/command.h"
 #include "message/message.h"
 #include "model/figure.h"
 #include "plan/explanation.h"
@@ -25,7 +24,7 @@ using Cell = Table::Cell;
 constexpr auto kNumbers = Table::Column::Holds::Numbers;
 
 Remark command_remark(const std::vector<std::string>& words) {
-  return {say("Command"), shell_text(command_from(words)), words};
+  return {say("Command"), command_lines(words), words};
 }
 
 Section setup_section(const Report& report) {

@@ -32,7 +32,7 @@ Column observed_column(Table::Column::Holds holds = Table::Column::Holds::Text);
 Column untested_column();
 
 struct Section {
-  enum class Topic { Setup, Cases, Memory, Speed, Limits, Runs, Offers, Assumptions };
+  enum class Topic { Setup, Cases, Memory, Speed, Limits, Runs, Offers, Assumptions, Record };
 
   Topic topic = Topic::Setup;
   std::string title;
@@ -59,6 +59,8 @@ std::vector<Section> sections_of(const Report& report, const Style& style);
 Section memory_section(const Report& report, const Style& style);
 Section speed_section(const Report& report);
 Section runs_section(const Report& report, const Style& style);
+/// What the page adds to those: the worksheet, the formula, and each case's times and requests.
+std::vector<Section> record_sections(const Report& report, const Style& style);
 
 /// The forms for programs.
 std::string report_json(const Report& report);

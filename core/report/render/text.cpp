@@ -37,9 +37,9 @@ std::string report_markdown(const Report& report, const Style& style) {
       const std::string label =
           remark.label.empty() ? "" : "**" + markdown_text(remark.label) + "** ";
       // An indented block shows any command as it is.
-      text += !remark.command.empty()
-                  ? fmt::format("- {}\n\n      {}\n\n", trim(label), printable(remark.text))
-                  : fmt::format("- {}{}\n", label, markdown_text(remark.text));
+      text += !remark.command.empty() ? fmt::format("- {}\n\n      {}\n\n", trim(label),
+                                                    join(split(remark.text, '\n'), "\n      "))
+                                      : fmt::format("- {}{}\n", label, markdown_text(remark.text));
     }
     if (text.ends_with("\n\n")) text.pop_back();
   }

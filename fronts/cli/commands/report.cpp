@@ -5,6 +5,7 @@
 #include "cli/subcommand.h"
 #include "message/message.h"
 #include "outputs.h"
+#include "question/options.h"
 #include "write_file.h"
 
 namespace kvgauge::cli {
@@ -27,10 +28,13 @@ class ReportCommand : public Subcommand {
                Message("Compare rental offers: name, card, count, price"))
         .output(style_)
         .value("--html", "FILE", html_,
-               Message("Also write one page with charts; - prints it instead"));
+               Message("Also write one page with charts; - prints it instead"))
+        .value("--shell", "posix|powershell", shell_,
+               Message("The shell that the printed commands are for"));
   }
 
   Outcome run(const Call&) override {
+    const InShell shell(asking::shell_from(shell_));
     if (sheet_.empty()) refuse("report needs a sheet; kvgauge size --save writes one");
     if (lower(sheet_).ends_with(".json")) {
       refuse("{sheet}: the sheet comes first, then the runs: kvgauge report SHEET RUN...", sheet_);
@@ -68,7 +72,7 @@ class ReportCommand : public Subcommand {
     expect_writable({{"--html", html_, Output::Kind::Page}}, inputs);
   }
 
-  std::string sheet_, offers_, html_;
+  std::string sheet_, offers_, html_, shell_;
   std::vector<std::string> runs_;
   Style style_;
 };

@@ -23,6 +23,8 @@ class SizeOptions(TypedDict, total=False):
     head_dim: Count | None
     key_dim: Count | None
     value_dim: Count | None
+    window: Count | None
+    sliding_layers: Count | None
     server: str | None
     context: Count | Sequence[Count] | None
     input: Count | None
@@ -42,7 +44,7 @@ class SizeOptions(TypedDict, total=False):
     keep_going: bool
     engine: str | None
     command: str | Sequence[Path | int] | None
-    cache: str | None
+    cache: str | Sequence[str] | None
     block_size: Count | None
     dtype: Dtype
     kv_dtype: Dtype
@@ -66,6 +68,8 @@ class FitOptions(TypedDict, total=False):
     head_dim: Count | None
     key_dim: Count | None
     value_dim: Count | None
+    window: Count | None
+    sliding_layers: Count | None
     server: str | None
     for_: str | None
     on_disk: bool
@@ -88,7 +92,7 @@ class FitOptions(TypedDict, total=False):
     keep_going: bool
     engine: str | None
     command: str | Sequence[Path | int] | None
-    cache: str | None
+    cache: str | Sequence[str] | None
     block_size: Count | None
     dtype: Dtype
     kv_dtype: Dtype
@@ -142,6 +146,8 @@ class ReplayOptions(TypedDict, total=False):
     head_dim: Count | None
     key_dim: Count | None
     value_dim: Count | None
+    window: Count | None
+    sliding_layers: Count | None
     server: str | None
     context: Count | None
     input: Count | None
@@ -155,7 +161,7 @@ class ReplayOptions(TypedDict, total=False):
     images: str | Sequence[str] | None
     engine: str | None
     command: str | Sequence[Path | int] | None
-    cache: str | None
+    cache: str | Sequence[str] | None
     block_size: Count | None
     dtype: Dtype
     kv_dtype: Dtype
@@ -199,10 +205,7 @@ class ExplainOptions(TypedDict, total=False):
 
 
 class CheckOptions(TypedDict, total=False):
-<<<<<<< HEAD
-=======
     against: File | Sequence[File] | None
->>>>>>> fac22c1 (Show what a change of the files or of the release does in check, and give check a scraped load)
     server: str | None
     model: Path | None
     weights: str | None
@@ -230,6 +233,7 @@ class CheckOptions(TypedDict, total=False):
     min_speed: float | None
     max_first_token: float | None
     fail_on_close: bool
+    shell: str | None
     lang: str | None
 
 

@@ -49,6 +49,34 @@ TEST(ReportForms, MakeAPageWithChartsThatLoadsNothing) {
   }
 }
 
+TEST(ReportForms, MakeAPageThatIsTheWholeRecord) {
+  MadeRun run = passed_run(llama_sheet());
+  run.cases[0].phases.push_back({"prefill", 1, 0.25});
+  run.cases[0].requests[0].id = "<b>first</b>";
+  RequestResult& failed = run.cases[2].requests[3];
+  failed.id = "last";
+  failed.end = RequestResult::End::OutOfMemory;
+  failed.error = "<img>";
+  const std::string page = render_html(report_on(llama_sheet(), {run}));
+  EXPECT_THAT(page, ContainsRegex("<h2>Worksheet.*num_key_value_heads"));
+  // One sequence of 1,000 positions and three of 500, at 131,072 bytes each.
+  EXPECT_THAT(page, ContainsRegex("327,680,000</td><td[^>]*>32 layers x 2 x 8 KV heads x 128 x 2"));
+  EXPECT_THAT(page, ContainsRegex(">0.250</td><td[^>]*>2.000<"));
+  EXPECT_THAT(page, ContainsRegex("&#60;b&#62;first&#60;/b&#62;</td><td[^>]*>finished<"));
+  EXPECT_THAT(page, ContainsRegex(">last</td><td[^>]*>out of memory<.*&#60;img&#62;"));
+}
+
+TEST(ReportForms, MarkARangeThatThePageCutsOff) {
+  Report report = report_on(llama_sheet(), {passed_run(llama_sheet())});
+  for (ReportedCase& one : report.cases) {
+    Figure& host = one.calculated.value().host.total;
+    host.high = host.bytes;
+  }
+  EXPECT_THAT(render_html(report), Not(HasSubstr("class=cut")));
+  report.cases[0].calculated.value().devices[0].total.high = 100 * kGiB;
+  EXPECT_THAT(render_html(report), ContainsRegex("class=cut.*at most 100.00 GiB"));
+}
+
 TEST(ReportForms, KeepNamesForProgramsInEnglishInAnyLanguage) {
   const InLanguage vietnamese(Language::Vietnamese);
   const Report report = report_on(llama_sheet(), {passed_run(llama_sheet())});

@@ -95,8 +95,7 @@ TEST(Program, TranslatesTheWordsOfOtherTools) {
 
 TEST(Program, FitNamesTheFormatsThatItsLimitsRestOn) {
   const std::string line = "fit gemma3:27b --engine ollama --gpu rtx4090";
-  EXPECT_THAT(run_line(line).output, HasSubstr("of BF16 weights, and a cache in f16; most of"));
-  const std::string quantised = run_line(line + " --weights Q4_K_M").output;
+  const std::string quantised = run_line(line).output;
   EXPECT_THAT(quantised, HasSubstr("of Q4_K_M weights, and a cache in f16\n"));
   EXPECT_THAT(quantised,
               testing::ContainsRegex("limit  with more than [0-9,]+, it runs only with 1 layer"));

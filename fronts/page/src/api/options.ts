@@ -13,6 +13,8 @@ export interface Options {
   head_dim?: number;
   key_dim?: number;
   value_dim?: number;
+  window?: number;
+  sliding_layers?: number;
   log?: SentFile;
   server?: string;
   files?: SentFile[];
