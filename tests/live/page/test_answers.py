@@ -35,7 +35,9 @@ def test_the_worked_example_has_every_picture(visit, program):
     for size in page.locator(".place .amount").all_text_contents():
         assert f" {size}" in printed
     open_section(page, "method")
-    for group, shown in zip(answer["cache"]["groups"], page.locator(".product").all(), strict=True):
+    for group, shown in zip(
+        answer["cache"]["groups"], page.locator("#working .product").all(), strict=True
+    ):
         expect(shown).to_have_text("= " + group["working"].replace(" x ", " \u00d7 "))
 
     open_section(page, "limits")

@@ -112,6 +112,8 @@ export interface Answer {
   command: string | null;
   fixes: Fix[];
   notes: Note[];
+  /** From `size` itself: the same question as a line for the reader's shell. */
+  size_command?: string;
   /** For a question with a command or a login: both without what might be secret. */
   shareable?: { command: string; model: string; left_out: string[] };
 }

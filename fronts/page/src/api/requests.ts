@@ -1,5 +1,6 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { useReader } from "../language/reader";
+import { currentShell, useShell } from "../state/shell";
 import { askModule, isStatic } from "./module";
 import type { Options, SentFile } from "./options";
 import { askServer } from "./server";
@@ -23,12 +24,16 @@ export type Body = {
   [Name in Listed]?: Options[Name] | NonNullable<Options[Name]>[];
 };
 
+/** The routes whose replies have commands, which are printed for the reader's shell. */
+const WITH_COMMANDS = ["size", "fit", "replay", "explain", "check"];
+
 /**
  * Asks in the page's language: the module where the page is static files, and else the server.
  * Throws the library's own words when it refuses.
  */
 export async function ask(route: string, body?: Body, signal?: AbortSignal): Promise<Response> {
-  const fields = body && { ...body, lang: document.documentElement.lang };
+  const shell = WITH_COMMANDS.includes(route) ? currentShell() : undefined;
+  const fields = body && { ...body, shell, lang: document.documentElement.lang };
   const response = await (isStatic ? askModule : askServer)(route, fields, signal);
   if (!response.ok) throw new Error((await response.json()).error);
   return response;
@@ -47,14 +52,14 @@ const SETTLE_MILLISECONDS = 120;
 /**
  * Keeps the reply to `body`, which must keep its identity for as long as it means the same. Replies
  * to earlier bodies are dropped. With no body, the last reply stays and is stale. A change of
- * language asks again.
+ * language or shell asks again.
  *
  * An eager request goes out at once. Any other waits for the controls to settle and for the one
  * before it to end. The module ends an abandoned search, while the server would go on with it.
  */
 export function useReply<Value>(route: string, body: Body | undefined, eager = false) {
-  const [reply, setReply] = useState<Omit<Reply<Value>, "stale"> & { language?: string }>({});
-  const { language } = useReader();
+  const [reply, setReply] = useState<Omit<Reply<Value>, "stale"> & { wording?: string }>({});
+  const wording = [useReader().language, useShell()].join();
   const before = useRef<Promise<void>>();
 
   useEffect(() => {
@@ -65,7 +70,7 @@ export function useReply<Value>(route: string, body: Body | undefined, eager = f
       const outcome = await ask(route, body, eager || isStatic ? abandoned.signal : undefined)
         .then(async (response) => ({ value: (await response.json()) as Value }))
         .catch((error: Error) => ({ error }));
-      if (!abandoned.signal.aborted) setReply({ ...outcome, body, language });
+      if (!abandoned.signal.aborted) setReply({ ...outcome, body, wording });
     };
     const queue = () => {
       before.current = before.current?.then(send) ?? send();
@@ -75,9 +80,9 @@ export function useReply<Value>(route: string, body: Body | undefined, eager = f
       clearTimeout(timer);
       abandoned.abort();
     };
-  }, [route, body, language, eager]);
+  }, [route, body, wording, eager]);
 
-  const stale = !body || reply.body !== body || reply.language !== language;
+  const stale = !body || reply.body !== body || reply.wording !== wording;
   return { ...reply, stale } satisfies Reply<Value>;
 }
 

@@ -217,7 +217,7 @@ export function Controls({ cards, ...props }: Props & { cards: Card[] }) {
         <Choice
           label={say("Weights")}
           value={question.weights}
-          none={say("As stored")}
+          none={offer?.usual_weights ? say("Default") : say("As stored")}
           offered={offer?.weights ?? []}
           choose={(weights) => apply(setOptions({ weights }))}
         />

@@ -2,6 +2,7 @@ import { useState } from "preact/hooks";
 import type { BuiltInModel } from "../api/replies";
 import { useListing } from "../api/requests";
 import { useReader } from "../language/reader";
+import { ByHandLink } from "../panels/by_hand";
 import { Chip, FileButton } from "../parts/buttons";
 import type { Session } from "../state/session";
 import { chooseModel, type State } from "../state/state";
@@ -133,6 +134,7 @@ export function ModelControl({ session }: { session: Session }) {
           "Or drop them anywhere: a GGUF, a config.json, a launch file. Of weights, only the header is read.",
         )}
       </p>
+      <ByHandLink session={session} />
       <OpenFiles session={session} />
     </div>
   );

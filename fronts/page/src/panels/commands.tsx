@@ -5,7 +5,6 @@ import { useReader } from "../language/reader";
 import { CommandLine } from "../parts/command";
 import { Code, Failure } from "../parts/figures";
 import { Panel } from "../parts/panel";
-import { type Pair, sizeCommand } from "../state/question";
 import { answerTo, bodyOf, type State } from "../state/state";
 import type { Asked } from "./asked";
 
@@ -32,13 +31,6 @@ export function EngineCommand(asked: Asked) {
   return <Line name="engine" label={label} asked={asked} textOf={textOf} />;
 }
 
-/** The options that name the reader's files. */
-function fileOptions({ load, measured }: State): Pair[] {
-  return Object.entries({ ...load, measured }).flatMap(([option, files]) =>
-    [files ?? []].flat().map(({ name }): Pair => [option, name]),
-  );
-}
-
 async function downloadSheet(state: State) {
   const sheet = await (await ask("sheet", bodyOf(state))).blob();
   const href = URL.createObjectURL(sheet);
@@ -57,7 +49,7 @@ export function Commands(asked: Asked) {
         name="kvgauge"
         label={say("The same answer in a terminal")}
         asked={asked}
-        textOf={({ command }) => sizeCommand(state.question, fileOptions(state), command)}
+        textOf={(answer) => answer.size_command ?? ""}
       />
       <p class="hint sheet">
         <button type="button" class="primary" onClick={download}>

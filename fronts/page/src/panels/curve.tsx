@@ -5,7 +5,7 @@ import type { AnnotationOptions } from "chartjs-plugin-annotation";
 import { type Answer, LINES } from "../api/replies";
 import { Chart, countAxis, type Picture, rule, sizeAxis, tinted, washed } from "../charts/chart";
 import { type Reader, useReader } from "../language/reader";
-import { Badge, Size } from "../parts/figures";
+import { Badge, ExactSize, Size } from "../parts/figures";
 import { Figures, Panel } from "../parts/panel";
 import { tightest, Verdict } from "../parts/verdict";
 import { ENGINES, ENGINES_OWN_SETTINGS } from "../state/engines";
@@ -208,7 +208,7 @@ export function Curve(asked: Asked) {
             head={[say("Context"), labels.lines.kv, "", place, say("Verdict")]}
             rows={rows.map((row) => [
               count(row.load.longest),
-              <Size bytes={row.cache.kv_bytes} />,
+              <ExactSize bytes={row.cache.kv_bytes} />,
               <Badge evidence={row.cache.evidence} />,
               <Size bytes={sameMemoryAs(answer)(row).total_bytes} />,
               <Verdict answer={row} />,

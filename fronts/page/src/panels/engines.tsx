@@ -2,7 +2,7 @@ import { useMemo } from "preact/hooks";
 import type { Answer, Compared } from "../api/replies";
 import { Chart, type Picture, sizeAxis, tinted } from "../charts/chart";
 import { type Reader, useReader } from "../language/reader";
-import { Badge, Size } from "../parts/figures";
+import { Badge, ExactSize } from "../parts/figures";
 import { Panel } from "../parts/panel";
 import { Verdict } from "../parts/verdict";
 import { ENGINES, ENGINES_OWN_SETTINGS, formatsFor, titleOf } from "../state/engines";
@@ -52,7 +52,7 @@ function Sized({ entry }: { entry: Exclude<Compared, { refused: string }> }) {
   return (
     <>
       <span class="whole">
-        <Size bytes={cache.kv_bytes} /> <Badge evidence={cache.evidence} />
+        <ExactSize bytes={cache.kv_bytes} /> <Badge evidence={cache.evidence} />
       </span>
       <Verdict answer={entry} />
       <code>{[weights?.format, cache.format].filter(Boolean).join(" · ")}</code>

@@ -4,6 +4,8 @@ import type { Card } from "../api/replies";
 import { useReader } from "../language/reader";
 import { SECTIONS, type Section } from "../state/state";
 import type { Asked } from "./asked";
+import { ByHand } from "./by_hand";
+import { Caches } from "./caches";
 import { Commands } from "./commands";
 import { Curve } from "./curve";
 import { Devices } from "./devices";
@@ -41,7 +43,12 @@ function Panels({ section, cards, ...asked }: ResultsProps & { section: Section 
     case "plans":
       return <Plans {...asked} cards={cards} />;
     case "engines":
-      return <Engines {...asked} />;
+      return (
+        <>
+          <Engines {...asked} />
+          <Caches {...asked} />
+        </>
+      );
     case "traffic":
       return <ReplayPanel {...asked} />;
     case "method":
@@ -49,6 +56,7 @@ function Panels({ section, cards, ...asked }: ResultsProps & { section: Section 
         <>
           <Working cache={answer.cache} />
           <Layers {...asked} />
+          <ByHand />
         </>
       );
   }

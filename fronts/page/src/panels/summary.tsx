@@ -71,7 +71,13 @@ function Remarks({ answer: { fits, cannot_tell, reason, spill, close } }: { answ
       )}
       {close && (
         <p>
-          {say("The limit lies inside the range of the estimates, so a run could go either way.")}
+          {fits && spill
+            ? say(
+                "Even with that on the CPU, little memory is left, so a run could still run out of it.",
+              )
+            : say(
+                "The limit lies inside the range of the estimates, so a run could go either way.",
+              )}
         </p>
       )}
       {!cannot_tell && (

@@ -17,10 +17,10 @@ function Product({ text }: { text: string }) {
   );
 }
 
-export function Working({ cache }: { cache: Answer["cache"] }) {
+export function Products({ cache }: { cache: Answer["cache"] }) {
   const { say, labels, count } = useReader();
   return (
-    <Panel id="working" title={say("How the cache adds up")}>
+    <>
       <dl class="working">
         {cache.groups.map(({ kind, bytes, working }, index) => (
           <div key={index}>
@@ -37,6 +37,15 @@ export function Working({ cache }: { cache: Answer["cache"] }) {
         {say("Holds tokens")}: <Size bytes={cache.useful_bytes} />.{" "}
         <Badge evidence={cache.evidence} />
       </p>
+    </>
+  );
+}
+
+export function Working({ cache }: { cache: Answer["cache"] }) {
+  const { say } = useReader();
+  return (
+    <Panel id="working" title={say("How the cache adds up")}>
+      <Products cache={cache} />
     </Panel>
   );
 }

@@ -14,6 +14,17 @@ export function Size({ bytes }: { bytes: number }) {
   );
 }
 
+/** Two sizes may round alike, so a table gives the bytes too. */
+export function ExactSize({ bytes }: { bytes: number }) {
+  const { say, count } = useReader();
+  return (
+    <>
+      <Size bytes={bytes} />{" "}
+      <span class="exact">{say("{count} bytes", { count: count(bytes) })}</span>
+    </>
+  );
+}
+
 export function Badge({ evidence }: { evidence: Evidence }) {
   const { labels } = useReader();
   return (

@@ -16,11 +16,15 @@ export function verdictOf({ fits, starts, spill, cannot_tell }: Judged) {
 export function Verdict({ answer }: { answer: Judged }) {
   const { say, labels } = useReader();
   const verdict = verdictOf(answer);
+  const words = labels.verdicts[verdict];
+  // What is close for a spill is running out of memory even so.
+  const close =
+    verdict === "spills"
+      ? say("{verdict}, with little to spare", { verdict: words })
+      : say("{verdict}, but close", { verdict: words });
   return (
     <span class={`verdict ${verdict}${answer.close ? " close" : ""}`}>
-      {answer.close
-        ? say("{verdict}, but close", { verdict: labels.verdicts[verdict] })
-        : labels.verdicts[verdict]}
+      {answer.close ? close : words}
     </span>
   );
 }

@@ -9,6 +9,8 @@ interface Offer {
   title: string;
   weights: string[];
   caches: string[];
+  /** What it sizes for a model that is only named. */
+  usual_weights: string | null;
   /** It fills the cards with one pool, whatever the load. */
   pooled: boolean;
   loads_gguf: boolean;

@@ -2,18 +2,9 @@
 
 import { useEffect, useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { type Language, languageNamed, readerOf } from "../language/reader";
+import { stored } from "./storage";
 
 const systemDark = matchMedia("(prefers-color-scheme: dark)");
-
-/** A browser may forbid storage; the choice then lasts as long as the page. */
-function stored(name: string, value?: string): string | null {
-  try {
-    if (value) localStorage.setItem(name, value);
-    return localStorage.getItem(name);
-  } catch {
-    return null;
-  }
-}
 
 function firstLanguage(): Language {
   const linked = new URLSearchParams(location.hash.slice(1)).get("lang");

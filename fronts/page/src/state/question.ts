@@ -99,18 +99,3 @@ export function questionOfArguments(words: string[]): Question {
 export function optionWords(name: string, value: string): string[] {
   return [`--${name.replaceAll("_", "-")}`, value].filter(Boolean);
 }
-
-/** `engineCommand` is the question's command as the library quotes it, never as it was pasted. */
-export function sizeCommand(
-  { model, command, other, ...options }: Question,
-  files: Pair[],
-  engineCommand: string | null,
-) {
-  const words = [...pairsOf(options), ...Object.entries(other ?? {}), ...files].flatMap(
-    ([name, value]) => optionWords(name, name === "assume_plain" ? "" : value),
-  );
-  const line = ["kvgauge", "size", ...(model ? [model] : []), ...words].map(quoted).join(" ");
-  if (!command) return line;
-  const whole = engineCommand ?? "";
-  return `${line} -- ${/[;&|]/.test(whole) ? quoted(whole) : whole}`;
-}
