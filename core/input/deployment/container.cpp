@@ -263,6 +263,16 @@ class ContainerReader {
         "command in the file, or annotate it with kvgauge/skip: \"true\".");
   }
 
+  void add_release(FoundServer& server) const {
+    const std::string release = row_ == nullptr ? "" : row_->release_in(image_);
+    if (!release.empty()) {
+      server.annotations.push_back({"engine", release, word_of(spec_.image).place});
+    } else if (official_ == nullptr || !is_known(spec_.image)) {
+      server.remarks.push_back({spec_.place, say("The image does not say which release of the "
+                                                 "engine it holds. Name that with --engine.")});
+    }
+  }
+
   void complete(FoundServer& server) const {
     server.name = spec_.name;
     server.resources = spec_.resources;
@@ -271,10 +281,8 @@ class ContainerReader {
     if (spec_.obstacle && !server.obstacle) server.obstacle = spec_.obstacle;
     if (server.words.empty() || server.obstacle) return;
     if (server.resources.nodes == 1) server.resources.nodes = nodes_named_in(server.words);
-    if (official_ == nullptr || !is_known(spec_.image)) {
-      server.remarks.push_back({spec_.place, say("The image does not say which release of the "
-                                                 "engine it holds. Name that with --engine.")});
-    }
+    if (std::ranges::count(server.annotations, "engine", &Annotation::name) == 0)
+      add_release(server);
     for (const FetchedModel& model : spec_.models) {
       // A model that is fetched by name belongs to the program that it is named after.
       const std::string owner = model.model.substr(0, model.model.find(':'));

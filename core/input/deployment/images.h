@@ -17,6 +17,11 @@ struct ImageRow {
   Kind kind = Kind::Harmless;
   std::string title;
   std::string entry;
+  std::string engine;
+  std::string release_pattern;
+
+  /// What the image's tag says, as `--engine` takes it. Empty where it says nothing.
+  std::string release_in(const std::string& image) const;
 };
 
 /// The first row that matches the image's name, or null.

@@ -1,5 +1,7 @@
 #include "input/deployment/kubernetes_objects.h"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -53,8 +55,12 @@ const std::string& merge_key_of(const Yaml& item) {
 
 std::vector<KubernetesObject> kubernetes_objects(const LaunchFile& file) {
   std::vector<KubernetesObject> objects;
+  // A whole value that is left for the reader to replace, `{{TOKEN}}`, is unknown like `${TOKEN}`.
+  static const RE2 kBlank(R"((?m)([:-] +)\{\{ *([A-Za-z_]\w*) *\}\}( *(?: #.*)?)$)", RE2::Latin1);
+  LaunchFile plain = file;
+  RE2::GlobalReplace(&plain.text, kBlank, R"(\1${\2}\3)");
   // Charts often repeat a label, and both Helm and kubectl let the last one count.
-  for (const Yaml& document : documents_of(file, RepeatedKeys::LastCounts)) {
+  for (const Yaml& document : documents_of(plain, RepeatedKeys::LastCounts)) {
     add_kubernetes_objects(document, {}, objects);
   }
   return objects;

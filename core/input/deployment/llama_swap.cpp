@@ -146,7 +146,7 @@ class LlamaSwapReader {
       for (std::size_t i = first; i < found_.servers.size(); ++i) own.push_back(i);
     }
     std::set<std::vector<std::size_t>> seen;
-    for (const SwapSet& set : swap_sets(config_, budget_)) {
+    for (const SwapSet& set : swap_sets(config_, budget_, found_.remarks)) {
       Together together{.place = set.place};
       for (const std::size_t model : set.models) {
         together.servers.insert(together.servers.end(), servers[model].begin(),

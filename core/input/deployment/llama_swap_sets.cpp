@@ -19,7 +19,8 @@ using SwapChoices = std::vector<std::vector<std::size_t>>;
 
 class SwapSetReader {
  public:
-  SwapSetReader(const Yaml& config, ExpansionBudget& budget) : config_(config), budget_(budget) {
+  SwapSetReader(const Yaml& config, ExpansionBudget& budget, std::vector<Remark>& remarks)
+      : config_(config), budget_(budget), remarks_(remarks) {
     for (const Yaml::Member& model : config["models"].members()) {
       models_.emplace(model.key, models_.size());
     }
@@ -87,6 +88,13 @@ class SwapSetReader {
       const Yaml& group = entry.value;
       SwapChoices own;
       for (const Yaml& member : list_under(group, "members").items()) {
+        if (!models_.contains(member.text())) {
+          budget_.spend(sizeof(Remark), place_of(member));
+          remarks_.push_back({place_of(member), say("No model is named {name}, and llama-swap does "
+                                                    "not start with such a member in a group.",
+                                                    printable(member.text()))});
+          continue;
+        }
         if (own.empty() || group["swap"].boolean() != false) own.emplace_back();
         own.back().push_back(model_named(member.text(), member));
         is_grouped[own.back().back()] = true;
@@ -167,6 +175,7 @@ class SwapSetReader {
 
   const Yaml& config_;
   ExpansionBudget& budget_;
+  std::vector<Remark>& remarks_;
   Yaml matrix_;
   std::map<std::string, std::size_t> models_;
   std::vector<SwapSet> sets_;
@@ -174,8 +183,9 @@ class SwapSetReader {
 
 }  // namespace
 
-std::vector<SwapSet> swap_sets(const Yaml& config, ExpansionBudget& budget) {
-  return SwapSetReader(config, budget).sets();
+std::vector<SwapSet> swap_sets(const Yaml& config, ExpansionBudget& budget,
+                               std::vector<Remark>& remarks) {
+  return SwapSetReader(config, budget, remarks).sets();
 }
 
 }  // namespace kvgauge::deployment

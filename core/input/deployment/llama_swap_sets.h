@@ -16,6 +16,7 @@ struct SwapSet {
 inline constexpr std::size_t kMostSwapSets = 4096;
 
 /// The largest sets that the groups or the matrix of a configuration allow.
-std::vector<SwapSet> swap_sets(const Yaml& config, ExpansionBudget& budget);
+std::vector<SwapSet> swap_sets(const Yaml& config, ExpansionBudget& budget,
+                               std::vector<Remark>& remarks);
 
 }  // namespace kvgauge::deployment

@@ -120,7 +120,7 @@ void ExpansionBudget::spend(std::size_t bytes, const Place& place) {
 
 void ExpansionBudget::fill(const PlacedText& value, PlacedText& text) {
   for (const TextRun& run : value) {
-    spend(run.text.size(), run.place);
+    spend(run.text.size() + sizeof(TextRun), run.place);
     text.push_back(run);
     if (run.kind == TextRun::Kind::Written) text.back().kind = TextRun::Kind::Filled;
   }

@@ -25,7 +25,8 @@ bool is_shared_resource(const std::string& name) {
 }
 
 bool is_foreign_resource(const std::string& name) {
-  static const RE2 kForeign(R"((?i)/tpu|neuron|gaudi|ascend|spyre|[gn]pu|/[dm][cl]u)");
+  static const RE2 kForeign(
+      R"((?i)/tpu|neuron|gaudi|ascend|spyre|rebellions|furiosa|tenstorrent|qaic|[gn]pu|/[dm][cl]u)");
   return RE2::PartialMatch(name, kForeign);
 }
 
@@ -90,6 +91,11 @@ class PodResourceReader {
     hinder(value, say("It shares its card with other pods, whose memory the file does not show."));
   }
 
+  void hinder_as_foreign(const std::string& name, const Yaml& value) {
+    spec_.has_accelerator = true;
+    hinder(value, say("It asks for {resource}, which kvgauge does not know.", printable(name)));
+  }
+
   /// Nothing for a size of zero, which sets no limit.
   std::optional<Bytes> size_of(const Yaml& value) {
     const std::optional<Bytes> size = kubernetes_quantity(value.text());
@@ -106,10 +112,7 @@ class PodResourceReader {
     if (count == Bytes{0} || resource.value.is_null()) return;
     spec_.has_accelerator = true;
     if (is_shared_resource(name)) return hinder_as_shared(resource.value);
-    if (!is_card) {
-      return hinder(resource.value,
-                    say("It asks for {resource}, which kvgauge does not know.", printable(name)));
-    }
+    if (!is_card) return hinder_as_foreign(name, resource.value);
     if (!count) return hinder(resource.value, say("The number of its cards is not a number."));
     own_.cards = count->count;
     own_.cards_place = place_of(resource.value);
@@ -141,13 +144,17 @@ class PodResourceReader {
     }
     if (made.is_null()) {
       spec_.has_accelerator = true;
-      return hinder(claim,
-                    say("Its devices come from a claim whose template is not in the input."));
+      return hinder(claim, say("The template of its claim {name} is not in the input.",
+                               printable(claim["name"].text())));
     }
     for (const Yaml& request : made["spec"]["spec"]["devices"]["requests"].items()) {
       manifest_.budget.spend(0, spec_.place);
       const Yaml& exact = request["exactly"].is_map() ? request["exactly"] : request;
-      if (!exact["deviceClassName"].text().starts_with("gpu.")) continue;
+      const Yaml& kind = exact["deviceClassName"];
+      if (!kind.text().starts_with("gpu.")) {
+        if (is_foreign_resource("/" + kind.text())) hinder_as_foreign(kind.text(), kind);
+        continue;
+      }
       spec_.has_accelerator = true;
       own_.cards_place = place_of(exact);
       if (exact["allocationMode"].text() == "All") own_.cards.reset();

@@ -275,6 +275,22 @@ spec:
   EXPECT_EQ(place_of_word(server, "77"), "a.yaml:6");
 }
 
+TEST(Kubernetes, SomeVendorsTagsHoldTheEnginesRelease) {
+  const FoundServer server =
+      yaml_input(pod_with("image: 'public.ecr.aws/deep-learning-containers/vllm:0.11.0-gpu', args: "
+                          "[--model, a/b]"))
+          .only_server();
+  EXPECT_EQ(server.annotations.at(0).value, "vllm@0.11.0");
+}
+
+TEST(Kubernetes, AValueInDoubleBracesIsUnknown) {
+  const FoundServer server = yaml_input(
+                                 "kind: Pod\nspec:\n  containers:\n  - image: vllm/vllm-openai\n   "
+                                 " args:\n    - {{ MODEL }}\n")
+                                 .only_server();
+  EXPECT_EQ(server.unknowns.at(0).name, "MODEL");
+}
+
 TEST(Machines, EveryCardOfTheTableIsKnown) {
   const std::vector<Card> cards = built_in_cards();
   for (const std::string& line : split(embedded_file("machines.tsv"), '\n')) {

@@ -52,8 +52,9 @@ TEST(LlamaSwap, GroupsSayWhichModelsAreLoadedAtOnce) {
   EXPECT_EQ(swap_groups("routing: {router: {settings: {groups: {g: {exclusive: false, members: [a, "
                         "b]}, h: {swap: false, members: [c, d]}}}}}"),
             "c d a, c d b");
-  EXPECT_THAT(refusal_of([] { swap_groups("groups: {g: {members: [e]}}"); }),
-              HasSubstr("a.yaml:6: no model is named e"));
+  EXPECT_THAT(
+      yaml_input("models: {a: {cmd: x}}\ngroups: {g: {members: [e]}}").found().remarks.at(0).text,
+      HasSubstr("No model is named e"));
 }
 
 TEST(LlamaSwap, AMatrixListsThem) {
