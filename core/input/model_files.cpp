@@ -1,6 +1,7 @@
 #include "input/model_files.h"
 
 #include <algorithm>
+#include <filesystem>
 #include <utility>
 
 #include "base/text.h"

@@ -61,13 +61,14 @@ std::optional<Count> check_range(const Reply& reply, const Range& range, const s
 
 }  // namespace
 
-Client::Client(Site site) : site_(std::move(site)), origin_(origin_of(site_.address)) {
+Client::Client(Site site, Send send)
+    : site_(std::move(site)), origin_(origin_of(site_.address)), send_(std::move(send)) {
   while (site_.address.ends_with('/')) site_.address.pop_back();
 }
 
 Reply Client::persist(Request request, const std::string& place) {
   for (int tries = 1;; ++tries) {
-    Reply reply = connections_.get(request);
+    Reply reply = send_ ? send_(request) : connections_.get(request);
     if (tries >= tries_allowed(reply)) {
       if (reply.failure == Reply::Failure::None) return reply;
       fail_at(place, reply, Message("{place}: {server} could not be read: {cause}"), reply.cause);

@@ -26,7 +26,7 @@ struct Site {
 /// SystemError that starts with `place`.
 class Client {
  public:
-  explicit Client(Site site);
+  explicit Client(Site site, Send send = {});
 
   const std::string& address() const { return site_.address; }
 
@@ -43,6 +43,7 @@ class Client {
 
   Site site_;
   std::string origin_;
+  Send send_;
   Connections connections_;
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <map>
 #include <mutex>
 #include <optional>
@@ -48,6 +49,9 @@ struct Reply {
     return found == headers.end() ? "" : found->second;
   }
 };
+
+/// One GET, without redirects or retries. An empty one stands for the network.
+using Send = std::function<Reply(const Request&)>;
 
 /// Open connections, kept for further requests. Several threads may use them at once.
 class Connections {

@@ -144,8 +144,8 @@ Sizes list_files(http::Client& client, const Name& name, const std::string& comm
 
 class Repository {
  public:
-  explicit Repository(const Name& name)
-      : client_(site_for(name)),
+  Repository(const Name& name, const http::Send& send)
+      : client_(site_for(name), send),
         id_(name.id),
         commit_(resolve_commit(client_, name)),
         sizes_(list_files(client_, name, commit_)),
@@ -183,8 +183,8 @@ class Repository {
 Denied::Denied(const std::string& cause, const std::string& way_out)
     : InputError(cause + "; " + way_out), cause_(cause) {}
 
-Snapshot fetch_snapshot(const Name& name) {
-  const auto repository = std::make_shared<Repository>(name);
+Snapshot fetch_snapshot(const Name& name, const http::Send& send) {
+  const auto repository = std::make_shared<Repository>(name, send);
   return {repository->commit(),
           {name.id, [repository] { return repository->list(); },
            [repository](const std::string& file) { return repository->has(file); },

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "http/curl.h"
 #include "hub/snapshot.h"
 #include "input/hub_name.h"
 #include "kvgauge/error.h"
@@ -20,6 +21,6 @@ class Denied : public InputError {
 
 /// Resolves the revision to a commit and lists its files. Opening one reads the local cache where
 /// it is there, and the hub otherwise.
-Snapshot fetch_snapshot(const Name& name);
+Snapshot fetch_snapshot(const Name& name, const http::Send& send = {});
 
 }  // namespace kvgauge::hub

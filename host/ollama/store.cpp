@@ -164,13 +164,15 @@ http::Site registry_of(const Name& name) {
           .explain = explain};
 }
 
-Image fetched_image(const Name& name) {
+}  // namespace
+
+Image fetched_image(const Name& name, const http::Send& send) {
   const std::string place = place_of(name);
-  if (http::is_offline()) {
+  if (!send && http::is_offline()) {
     refuse("{place}: not in {stores}, and KVGAUGE_OFFLINE rules out the registry{hint}", place,
            printable(stores().front().string()), suggestions_for(name));
   }
-  const auto client = std::make_shared<http::Client>(registry_of(name));
+  const auto client = std::make_shared<http::Client>(registry_of(name), send);
   const std::string base = fmt::format("{}/v2/{}/{}", client->address(), name.owner, name.model);
   const http::Reply manifest = client->get(fmt::format("{}/manifests/{}", base, name.tag), place);
   const auto open = [client, base, place](const Blob& blob) {
@@ -182,8 +184,6 @@ Image fetched_image(const Name& name) {
   });
   return image;
 }
-
-}  // namespace
 
 std::vector<fs::path> stores() {
   if (const auto chosen = path_variable({"OLLAMA_MODELS"})) return {*chosen};

@@ -25,7 +25,7 @@ TEST(FuzzCorpus, EveryInputIsAcceptedOrRefusedAsItsNameSays) {
         target.run(input);
         EXPECT_FALSE(bad);
         ++accepted;
-      } catch (const InputError& error) {
+      } catch (const Error& error) {
         EXPECT_TRUE(bad) << error.what();
       }
     }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <stdexcept>
+
 #include "fuzz/parts.h"
 #include "kvgauge/error.h"
 #include "kvgauge/question.h"
@@ -16,6 +18,11 @@ bool accepts(Work work) {
   } catch (const Error&) {
     return false;
   }
+}
+
+/// A rule that does not hold is a fault.
+inline void require(bool holds, const char* rule) {
+  if (!holds) throw std::logic_error(rule);
 }
 
 /// The built-in ones.

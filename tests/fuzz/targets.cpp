@@ -2,12 +2,14 @@
 
 #include <cmath>
 #include <cstdlib>
-#include <stdexcept>
+#include <map>
 
+#include "ask/ask.h"
 #include "base/text.h"
 #include "client/events.h"
 #include "engines/command.h"
 #include "fuzz/parts.h"
+#include "fuzz/replies.h"
 #include "fuzz/sizing.h"
 #include "input/cards.h"
 #include "input/formats/gguf.h"
@@ -21,6 +23,7 @@
 #include "kvgauge/report.h"
 #include "local_files.h"
 #include "metrics/scraped_load.h"
+#include "question/options.h"
 #include "report/record/record.h"
 #include "servers/transcript.h"
 #include "support/memory_file.h"
@@ -30,10 +33,6 @@ namespace {
 
 Source source_of(std::string_view bytes) {
   return {"input", std::make_shared<const std::string>(bytes)};
-}
-
-void require(bool holds, const char* rule) {
-  if (!holds) throw std::logic_error(rule);
 }
 
 /// Half of all inputs are split over two cards.
@@ -189,6 +188,26 @@ void events(std::string_view input) {
   }
 }
 
+/// The first line names the route, and the rest is the body that the page sends to it.
+void requests(std::string_view input) {
+  using asking::Action;
+  static const std::map<std::string_view, Action> kRoutes = {
+      {"inspect", Action::Inspect}, {"size", Action::Size},       {"fit", Action::Fit},
+      {"count", Action::Count},     {"explain", Action::Explain}, {"replay", Action::Replay},
+      {"sheet", Action::Sheet}};
+  const std::string_view route = input.substr(0, input.find('\n'));
+  if (!kRoutes.contains(route)) throw InputError("no such route");
+  const Json fields = Json::parse(input.substr(route.size()), "request");
+  asking::Request request = asking::request_from_json(kRoutes.at(route), fields);
+  // A search over every known card takes ten seconds under the sanitizers.
+  if (request.action == Action::Fit && !request.offers.contents) {
+    request.offers = source_of("card,count,price\nl4,1,1\n");
+  }
+  const asking::Result result = asking::ask(request, Sources());
+  const std::string reply = asking::render_result(result, {Style::Format::Json});
+  require(route == "sheet" || accepts([&] { Json::parse(reply, "reply"); }), "a reply is JSON");
+}
+
 constexpr std::string_view kMember = R"("{}": {}, )";
 constexpr Target kTargets[] = {
     {"gguf", gguf, "{", kMember},
@@ -201,6 +220,10 @@ constexpr Target kTargets[] = {
     {"events", events, "{", kMember},
     {"measurements", measurements, "{", kMember},
     {"metrics", scraped_metrics, "{", R"({}="{}",)"},
+    {"hub", hub_replies, "{", kMember},
+    {"ollama", ollama_manifests, "{", kMember},
+    {"requests", requests, "{", kMember},
+    {"gauges", gauges, "{", kMember},
 };
 
 }  // namespace
@@ -211,7 +234,8 @@ void isolate() {
   setenv("KVGAUGE_OFFLINE", "1", 1);
   unsetenv("KVGAUGE_CARDS");
   // No path leads through a device.
-  for (const char* folder : {"HF_HUB_CACHE", "HF_HOME", "XDG_CONFIG_HOME"}) {
+  for (const char* folder :
+       {"HF_HUB_CACHE", "HF_HOME", "HF_TOKEN_PATH", "OLLAMA_MODELS", "XDG_CONFIG_HOME"}) {
     setenv(folder, "/dev/null/none", 1);
   }
 }

@@ -36,6 +36,10 @@ SOURCES = {
     "events": ["verify/servers/*", "verify/client/events*"],
     "measurements": ["core/input/benchmarks/*"],
     "metrics": ["core/input/formats/prometheus*", "core/metrics/*", "core/engines/*/server.cpp"],
+    "hub": ["host/hub/*", "host/http/client*", "core/input/model_files*", "core/input/hub_name*"],
+    "ollama": ["host/ollama/*", "core/engines/ollama/modelfile*", "core/engines/ollama/settings*"],
+    "requests": ["core/question/options*", "core/question/read_options*", "core/model/typed*"],
+    "gauges": ["core/engines/*/server.cpp", "core/load_test/*"],
 }
 LONGEST_WORD = 60
 SIGNS_OF_PROSE = {"a", "the", "is", "of", "and", "or", "to", "not", "for", "it", "with"}
