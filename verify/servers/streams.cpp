@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "kvgauge/error.h"
+#include "load_test/gauges.h"
 #include "message/message.h"
 #include "servers/meter.h"
 #include "servers/transcript.h"
@@ -143,7 +144,7 @@ class Streams {
     if (open_ == 0 || poll_ || now < next_poll_ || path.empty()) return;
     http::Call call{path};
     call.on_end = [this](const http::Response& response) {
-      if (response.ok()) meter_.note(endpoint_.dialect.gauges_in(response.body));
+      if (response.ok()) meter_.note(read_gauges(endpoint_.dialect, response.body));
       poll_.reset();
       next_poll_ = Clock::now() + kGaugeInterval;
     };
@@ -178,7 +179,7 @@ Gauges gauges_of(const Endpoint& endpoint) {
   const std::string path = endpoint.dialect.gauges_path();
   if (path.empty()) return {};
   const Client::Response response = endpoint.connection.get(path);
-  return response.ok ? endpoint.dialect.gauges_in(response.body) : Gauges{};
+  return response.ok ? read_gauges(endpoint.dialect, response.body) : Gauges{};
 }
 
 BurstLog stream_burst(const Endpoint& endpoint, const Burst& burst, Until until) {
