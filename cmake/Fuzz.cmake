@@ -5,7 +5,8 @@ if(NOT KVGAUGE_FUZZ)
 endif()
 
 add_executable(kvgauge_fuzz tests/fuzz/main.cpp tests/fuzz/mutate.cpp tests/fuzz/parts.cpp
-                            tests/fuzz/replies.cpp tests/fuzz/sizing.cpp tests/fuzz/targets.cpp
+                            tests/fuzz/launch_files.cpp tests/fuzz/replies.cpp
+                            tests/fuzz/sizing.cpp tests/fuzz/targets.cpp
                             tests/support/gguf_writer.cpp tests/support/safetensors_writer.cpp)
 target_include_directories(kvgauge_fuzz PRIVATE core host tokens verify tests)
 target_link_libraries(kvgauge_fuzz PRIVATE kvgauge fmt::fmt-header-only)

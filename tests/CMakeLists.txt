@@ -30,7 +30,8 @@ foreach(source IN LISTS test_sources)
   target_sources(${program} PRIVATE ${source})
 endforeach()
 
-target_sources(fuzz_tests PRIVATE fuzz/parts.cpp fuzz/replies.cpp fuzz/sizing.cpp fuzz/targets.cpp)
+target_sources(fuzz_tests PRIVATE fuzz/launch_files.cpp fuzz/parts.cpp fuzz/replies.cpp
+                                  fuzz/sizing.cpp fuzz/targets.cpp)
 target_compile_definitions(fuzz_tests PRIVATE
                            KVGAUGE_FUZZ_CORPUS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/corpus")
 target_compile_definitions(core_engines_tests PRIVATE KVGAUGE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")

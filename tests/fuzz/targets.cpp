@@ -5,9 +5,12 @@
 #include <map>
 
 #include "ask/ask.h"
+#include "ask/identify.h"
+#include "ask/sent_files.h"
 #include "base/text.h"
 #include "client/events.h"
 #include "engines/command.h"
+#include "fuzz/launch_files.h"
 #include "fuzz/parts.h"
 #include "fuzz/replies.h"
 #include "fuzz/sizing.h"
@@ -194,16 +197,19 @@ void requests(std::string_view input) {
   static const std::map<std::string_view, Action> kRoutes = {
       {"inspect", Action::Inspect}, {"size", Action::Size},       {"fit", Action::Fit},
       {"count", Action::Count},     {"explain", Action::Explain}, {"replay", Action::Replay},
-      {"sheet", Action::Sheet}};
+      {"sheet", Action::Sheet},     {"check", Action::Check}};
   const std::string_view route = input.substr(0, input.find('\n'));
+  Json fields = Json::parse(input.substr(route.size()), "request");
+  if (route == "identify") return static_cast<void>(asking::identity_json(fields));
   if (!kRoutes.contains(route)) throw InputError("no such route");
-  const Json fields = Json::parse(input.substr(route.size()), "request");
+  const Sources built_in;
+  const asking::WithSentFiles sources(asking::take_sent_files(fields), built_in);
   asking::Request request = asking::request_from_json(kRoutes.at(route), fields);
   // A search over every known card takes ten seconds under the sanitizers.
   if (request.action == Action::Fit && !request.offers.contents) {
     request.offers = source_of("card,count,price\nl4,1,1\n");
   }
-  const asking::Result result = asking::ask(request, Sources());
+  const asking::Result result = asking::ask(request, sources);
   const std::string reply = asking::render_result(result, {Style::Format::Json});
   require(route == "sheet" || accepts([&] { Json::parse(reply, "reply"); }), "a reply is JSON");
 }
@@ -224,6 +230,10 @@ constexpr Target kTargets[] = {
     {"ollama", ollama_manifests, "{", kMember},
     {"requests", requests, "{", kMember},
     {"gauges", gauges, "{", kMember},
+    {"manifests", launch_files, "{", "{}: {}, "},
+    {"compose", launch_files, "{", "{}: {}, "},
+    {"scripts", launch_files, "\n", "{} {}\n"},
+    {"units", launch_files, "\n", "{}={}\n"},
 };
 
 }  // namespace

@@ -6,6 +6,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 CORPUS = ROOT / "tests/fuzz/corpus"
+READERS = "core/input/deployment"
 
 # The sources whose string literals hold each target's keys, flags and values.
 SOURCES = {
@@ -40,6 +41,12 @@ SOURCES = {
     "ollama": ["host/ollama/*", "core/engines/ollama/modelfile*", "core/engines/ollama/settings*"],
     "requests": ["core/question/options*", "core/question/read_options*", "core/model/typed*"],
     "gauges": ["core/engines/*/server.cpp", "core/load_test/*"],
+    "manifests": [
+        f"{READERS}/{stem}*" for stem in ["k", "pod", "container", "hugging", "machines"]
+    ],
+    "compose": [f"{READERS}/{stem}*" for stem in ["compose", "llama_swap", "container"]],
+    "scripts": [f"{READERS}/{stem}*" for stem in ["shell/", "script", "slurm"]],
+    "units": [f"{READERS}/{stem}*" for stem in ["unit", "dockerfile", "presets"]],
 }
 LONGEST_WORD = 60
 SIGNS_OF_PROSE = {"a", "the", "is", "of", "and", "or", "to", "not", "for", "it", "with"}
