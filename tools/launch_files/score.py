@@ -42,6 +42,13 @@ def size_arguments(source: Source, server: Server) -> list[str]:
     return [*arguments, *source.options(), "--", *shlex.split(server.command)]
 
 
+def is_room(key: str, got: Json) -> bool:
+    """`size` knows neither the file's memory limit nor the servers that share a card."""
+    if key.startswith("/host/"):
+        return "usable" in key or "free" in key or "in_use" in key
+    return bool(got["beside"]) and key.endswith(("/in_use_bytes", "/free_bytes"))
+
+
 def score_server(program: Path, source: Source, server: Server, got: Json, folder: Path) -> Score:
     reason = str(got.get("reason"))
     if server.unknown:
@@ -58,9 +65,9 @@ def score_server(program: Path, source: Source, server: Server, got: Json, folde
     if got["fits"] is None and (wanted["fits"] is not None or not ours):
         return Outcome.NEEDLESS_CANNOT_TELL, reason
     for key in sorted(ours | theirs, key=lambda key: key != "/engine"):
-        if ours.get(key) != theirs.get(key):
+        if ours.get(key) != theirs.get(key) and not is_room(key, got):
             return Outcome.MISREAD, f"{key} is {ours.get(key)}, not {theirs.get(key)}"
-    if got["fits"] != wanted["fits"]:
+    if got["fits"] != (wanted["fits"] and not server.fails) or server.fails not in reason:
         return Outcome.MISREAD, f"{got['verdict']}, not {wanted['verdict']}: {reason}"
     return (Outcome.CANNOT_TELL if got["fits"] is None else Outcome.ANSWERED), got["verdict"]
 

@@ -11,6 +11,7 @@ class Server:
     engine: str = ""
     model: str = ""
     unknown: str = ""
+    fails: str = ""
 
 
 @dataclass
