@@ -3,6 +3,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 #include <utility>
 
@@ -182,7 +183,8 @@ class DockerfileReader {
     for (auto& [name, value] : pairs_in(instruction)) {
       if (const auto global = globals_.find(name); value.empty() && global != globals_.end())
         value = global->second;
-      if (value.empty()) {
+      // An empty default mostly stands for a value that the build must be given.
+      if (shell::marked(value).empty() && (value.empty() || !holds_further_words(name))) {
         value = ledger_.add({name, instruction.origin,
                              say("It is an argument of the build, without a default."),
                              shell::Gap::Kind::Optional});
@@ -342,10 +344,12 @@ class DockerfileReader {
     }
   }
 
-  bool has_own_entry(const std::string& image) const {
+  /// With `with_entry`, only one that starts its engine by itself.
+  bool is_engines(const shell::Value& name, bool with_entry) const {
+    const std::string image = shell::marked(name);
     return std::ranges::any_of(context_.servers, [&](const launch::Server& server) {
       return std::ranges::any_of(server.images, [&](const launch::Image& one) {
-        return !one.entry.empty() && launch::is_image(one, image);
+        return (!with_entry || !one.entry.empty()) && launch::is_image(one, image);
       });
     });
   }
@@ -378,7 +382,7 @@ class DockerfileReader {
     process.container = words_from(run);
     process.words = words_from(command);
     process.keeps_entry =
-        !stage.entry && (has_own_entry(shell::marked(stage.image)) ||
+        !stage.entry && (is_engines(stage.image, true) ||
                          (!command.empty() && shell::marked(command[0]).starts_with('-')));
     for (const shell::Values& step : stage.build_steps)
       process.preparing.push_back(words_from(step));
@@ -393,19 +397,23 @@ class DockerfileReader {
       found = read_process(process_of(stage), file_, context_);
     if (stage.obstacle && found.servers.empty())
       found.servers.push_back({.place = stage.obstacle->place});
-    if (found.servers.empty() && !stage.entry && !stage.command &&
-        has_own_entry(shell::marked(stage.image))) {
+    if (found.servers.empty() && !stage.entry && !stage.command && is_engines(stage.image, true)) {
       all.remarks.push_back(
           {start,
            say("The image is given its model when it is run, so there is nothing to judge here.")});
+    }
+    if (found.servers.empty() && !found.remarks.empty() && is_engines(stage.image, false)) {
+      // What could not be read on an engine's image is most likely its server.
+      found.servers.push_back(
+          {.place = found.remarks.back().place, .obstacle = found.remarks.back()});
+      found.remarks.pop_back();
     }
     for (FoundServer& server : found.servers) {
       server.name = stage.name;
       server.resources = {};  // Whoever runs the image gives them.
       server.annotations.insert(server.annotations.end(), stage.annotations.begin(),
                                 stage.annotations.end());
-      for (const std::size_t index : stage.assumed)
-        server.remarks.push_back(ledger_.remark_at(index));
+      std::ranges::move(ledger_.remarks_on(stage.assumed), std::back_inserter(server.remarks));
       if (stage.obstacle) server.obstacle = stage.obstacle;
     }
     add_found(std::move(found), all);

@@ -101,6 +101,11 @@ Found read_process(const Process& process, const LaunchFile& file, const Context
   return found_by(session, interpreter);
 }
 
+bool holds_further_words(std::string_view name) {
+  static const RE2 kFurtherWords("(?i)ARGS|OPTS|OPTIONS|FLAGS|EXTRA");
+  return RE2::PartialMatch(name, kFurtherWords);
+}
+
 bool is_script(const LaunchFile& file) {
   static const RE2 kFirstLine(R"(\A\s*#![^\n]*[/ ](?:ba|da|z|a|k)?sh\b)", RE2::Latin1);
   static const RE2 kJob(R"(\A(?:[ \t]*(?:#[^\n]*)?\n)*#SBATCH\b)", RE2::Latin1);

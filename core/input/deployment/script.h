@@ -43,6 +43,9 @@ bool runs_script(std::span<const std::string> words);
 /// the resources. Throws InputError for a script that no shell could read, or one beyond a limit.
 Found read_process(const Process& process, const LaunchFile& file, const Context& context);
 
+/// Whether a variable is named as one that adds words to a command, and so is usually empty.
+bool holds_further_words(std::string_view name);
+
 /// The format of scripts and Slurm jobs.
 bool is_script(const LaunchFile& file);
 Found read_script(const LaunchFile& file, const Context& context);

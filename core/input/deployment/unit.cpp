@@ -3,6 +3,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 #include <set>
 #include <utility>
@@ -217,12 +218,12 @@ class UnitReader {
   std::vector<Word> expanded(const shell::Values& words) {
     static const RE2 kWhole(R"(\$([A-Za-z_]\w*))", RE2::Latin1);
     static const RE2 kBraced(R"((?s)(.*?)\$(?:\$|\{([A-Za-z_]\w*)\}))", RE2::Latin1);
-    static const RE2 kFurtherWords(R"((?i)ARGS|OPTS|OPTIONS|FLAGS|EXTRA)");
+
     std::vector<Word> all;
     for (const shell::Value& word : words) {
       const shell::Origin origin = shell::origin_of(word);
       if (std::string name; RE2::FullMatch(shell::marked(word), kWhole, &name)) {
-        if (!variables_.contains(name) && !unread_ && RE2::PartialMatch(name, kFurtherWords)) {
+        if (!variables_.contains(name) && !unread_ && holds_further_words(name)) {
           remarks_.push_back({ledger_.place_of(origin),
                               say("The unit does not set {name}, so it adds no words.", name)});
           continue;

@@ -264,8 +264,7 @@ void Interpreter::unset(const Values& words) {
 void Interpreter::read_input(const std::string& name, const Values& words) {
   const State::Held arguments = state_.find(kArguments);
   if (name == "getopts" && arguments->items.empty()) {
-    if (arguments->callers_from)
-      site_.common.assumed.insert(ledger_.remark(here_, left_out_remark(kArguments)));
+    if (arguments->callers_from) site_.common.assumed.insert(ledger_.left_out(here_, kArguments));
     state_.set("OPTIND", variable_with(value_of("1", here_)));
     state_.status = {false};
     return;

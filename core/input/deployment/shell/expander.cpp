@@ -358,7 +358,7 @@ Variable Expander::arguments_selected(const Parameter& parameter, Origin origin)
   }
   if (parameter.is_all()) {
     if (callers_from && in_last_word_) {
-      assumed.insert(ledger_.remark(origin, left_out_remark(kArguments)));
+      assumed.insert(ledger_.left_out(origin, kArguments));
     } else if (callers_from) {
       all.items.push_back(callers(kArguments));
     }
@@ -444,7 +444,7 @@ void Expander::add_parameter(const WordPart& part, Bits& bits) {
     bool is_missing = found.items.empty() || (read.sign.starts_with(':') && marked(whole).empty());
     if (gap != nullptr && gap->kind == Gap::Kind::Optional) {
       is_missing = true;
-      assumed.insert(ledger_.remark(origin, left_out_remark(gap->name)));
+      assumed.insert(ledger_.left_out(origin, gap->name));
     } else if (gap != nullptr && test == '+') {
       // `${A[@]+"${A[@]}"}` is how an array is written for old shells.
       if (!read.is_all()) found = variable_with(ledger_.derived(read.name, origin, whole));

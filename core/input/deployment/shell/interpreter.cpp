@@ -422,7 +422,7 @@ void Interpreter::run_while(const Statement& loop) {
     if (is_counted) run(loop.parts[0]);
     expander_.without_arguments = outer;
     if (is_counted && state_.status.holds == false) {
-      site_.common.assumed.insert(ledger_.remark(ends.origin, left_out_remark(kArguments)));
+      site_.common.assumed.insert(ledger_.left_out(ends.origin, kArguments));
       break;
     }
     state_.rewind(start);

@@ -150,7 +150,7 @@ bool Launches::is_harmless_addition(const Value& word, const launch::Server& ser
 FoundServer Launches::found_server(const Launch& launch) const {
   FoundServer server = launch.details;
   server.place = ledger_.place_of(launch.origin);
-  for (const std::size_t index : launch.assumed) server.remarks.push_back(ledger_.remark_at(index));
+  server.remarks = ledger_.remarks_on(launch.assumed);
   if (marked(launch.folder) != kStartingFolder) {
     server.words = {{"cd", server.place},
                     {ledger_.word_of(launch.folder, server.unknowns).text, server.place},

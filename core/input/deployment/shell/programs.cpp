@@ -83,6 +83,18 @@ Value whichever_folder(const Value& program, Ledger& ledger) {
   return is_one ? ledger.unmarked(*names.begin(), origin_of(program)) : program;
 }
 
+/// As `start-vllm.sh` or `llama-server.sh` is, and not `stop-vllm.sh`.
+bool is_named_after_engine(const std::string& path, std::span<const launch::Server> servers) {
+  static const RE2 kStarts(
+      R"((?:(?:start|run|launch|serve)[-_])?(.+?)(?:[-_](?:start|serve|server|wrapper))?\.\w+)");
+  const std::string file = launch::program_name(path);
+  std::string name;
+  return RE2::FullMatch(file, kStarts, &name) &&
+         std::ranges::any_of(servers, [&](const launch::Server& server) {
+           return server.recognises({.words = {name, "serve"}});
+         });
+}
+
 /// The value after one of `names`, or after its "=".
 std::optional<Value> option_in(const Values& words, std::string_view names) {
   for (std::size_t i = 1; i < words.size(); ++i) {
@@ -609,8 +621,12 @@ void Interpreter::start_shell(const Values& words, const Route& route) {
       child.state_.set("0", variable_with(value_of(script->path, {})));
       ++operand;
     } else {
-      session_.launches.remark(here_, say("The script that this line runs is not beside the file, "
-                                          "so any server that it starts is not found."));
+      const std::string why =
+          say("The script that this line runs is not beside the file, so any server that it starts "
+              "is not found.");
+      if (is_named_after_engine(marked(*operand), session_.context.servers))
+        return report_unread(here_, why);
+      session_.launches.remark(here_, why);
       return suspect(words, route);
     }
     if (!script) return;

@@ -162,7 +162,7 @@ std::optional<State::Held> State::presumed(const Fork& fork, const std::string& 
   const bool is_default = other ? given != nullptr && given->name == name : variable == name;
   if (!is_default && !names_argument(name)) return std::nullopt;
   Variable taken = *usual;
-  taken.assumed.insert(ledger_.remark(fork.presumption->origin, left_out_remark(name)));
+  taken.assumed.insert(ledger_.left_out(fork.presumption->origin, name));
   return std::make_shared<const Variable>(std::move(taken));
 }
 
@@ -214,17 +214,6 @@ Variable State::merged(const std::string& name, const std::vector<Held>& held, O
   joined.items.push_back(std::move(start));
   joined.is_vague = joined.is_array;
   return joined;
-}
-
-std::string left_out_remark(const std::string& name) {
-  if (names_argument(name) || name == kArguments) {
-    return name == "#" || name == kArguments
-               ? say("The script is taken to be given no further arguments.")
-               : say("The script is taken to be given no argument {number}, so its default "
-                     "applies.",
-                     name);
-  }
-  return say("{name} is taken to be unset, so its default applies.", printable(name));
 }
 
 }  // namespace kvgauge::deployment::shell

@@ -47,9 +47,6 @@ struct Presumption {
   Origin origin;
 };
 
-/// Says that the variable or argument of this name is taken to be left out.
-std::string left_out_remark(const std::string& name);
-
 /// How a command ended.
 struct Status {
   std::optional<bool> holds;  ///< Nothing where that cannot be known.

@@ -232,6 +232,38 @@ std::size_t Ledger::remark(Origin origin, const std::string& text) {
   return entry->second;
 }
 
+std::size_t Ledger::left_out(Origin origin, const std::string& name) {
+  if (name == "#" || name == "@")
+    return remark(origin, say("The script is taken to be given no further arguments."));
+  if (to_integer(name)) {
+    return remark(
+        origin,
+        say("The script is taken to be given no argument {number}, so its default applies.", name));
+  }
+  const std::size_t index =
+      remark(origin, say("{name} is taken to be unset, so its default applies.", printable(name)));
+  unset_names_[index] = printable(name);
+  return index;
+}
+
+std::vector<Remark> Ledger::remarks_on(const Assumed& assumed) const {
+  std::vector<Remark> all;
+  std::vector<std::string> names;
+  std::size_t first = 0;
+  for (const std::size_t index : assumed) {
+    const auto name = unset_names_.find(index);
+    if (name != unset_names_.end()) names.push_back(name->second);
+    if (name != unset_names_.end() && names.size() > 1) continue;
+    if (name != unset_names_.end()) first = all.size();
+    all.push_back(remarks_[index]);
+  }
+  if (names.size() > 1) {
+    all[first].text =
+        say("These are taken to be unset, so their defaults apply: {names}.", join(names, ", "));
+  }
+  return all;
+}
+
 void Ledger::spend(std::size_t bytes) {
   spent_ += bytes;
   if (spent_ <= kLargestExpansion) return;

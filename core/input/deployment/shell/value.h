@@ -109,7 +109,10 @@ class Ledger {
 
   /// The same sentence keeps its first place.
   std::size_t remark(Origin origin, const std::string& text);
-  const Remark& remark_at(std::size_t index) const { return remarks_[index]; }
+  /// That the script's caller is taken to leave out this variable, this argument, or "@" for all.
+  std::size_t left_out(Origin origin, const std::string& name);
+  /// With the defaults of several variables in one sentence.
+  std::vector<Remark> remarks_on(const Assumed& assumed) const;
 
   /// Counts bytes that are read or made. Throws InputError beyond kLargestExpansion.
   void spend(std::size_t bytes);
@@ -121,6 +124,7 @@ class Ledger {
   std::map<std::tuple<std::string, std::string, Gap::Kind, int, int>, std::size_t> gap_indexes_;
   std::vector<Remark> remarks_;
   std::map<std::string, std::size_t> remark_indexes_;
+  std::map<std::size_t, std::string> unset_names_;  ///< By the index of their remarks.
   std::size_t spent_ = 0;
   int depth_ = 0;
   Origin latest_;

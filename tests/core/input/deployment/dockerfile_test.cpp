@@ -65,6 +65,14 @@ TEST(Dockerfile, ABuildStepInstallsAndFetchesButStartsNothing) {
   EXPECT_EQ(pulled.servers.at(0).models.at(0).model, "ollama:m");
 }
 
+TEST(Dockerfile, ReportsAModelOrAScriptThatItDoesNotHold) {
+  EXPECT_THAT(
+      unknowns_of(in_dockerfile("FROM a\nARG M= EXTRA=\nENV M=$M E=$EXTRA\nCMD vllm serve $M $E")),
+      ElementsAre("M:2"));
+  EXPECT_THAT(lines_of(in_dockerfile("FROM vllm/vllm-openai\nENTRYPOINT [\"/a.sh\"]")),
+              ElementsAre(HasSubstr("2: The script that this line runs")));
+}
+
 TEST(Dockerfile, ReportsWhatDockerWouldNotRunAsItIsMeant) {
   EXPECT_THAT(lines_of(in_dockerfile("FROM a\nCMD ['vllm', 'serve', 'm']")),
               ElementsAre(HasSubstr("2: This list is not JSON")));

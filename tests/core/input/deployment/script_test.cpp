@@ -103,6 +103,12 @@ TEST(ScriptReader, SaysWhichDefaultsItTakes) {
   }
 }
 
+TEST(ScriptReader, NamesSeveralDefaultsInOneSentence) {
+  EXPECT_EQ(
+      remarks_of(in_script("U=${U:-1}\nllama-server -c ${C:-8} -np ${N:-2}").servers.at(0).remarks),
+      "2: These are taken to be unset, so their defaults apply: C, N.\n");
+}
+
 TEST(ScriptReader, TakesAVariableOfTheProcessButNoSecret) {
   const Found found =
       found_in({"s.sh", "llama-server -c ${N:-8} --api-key $KEY"}, {}, {{"N", "16"}, {"KEY", "k"}});
@@ -195,6 +201,7 @@ TEST(ScriptReader, ReportsWhatLooksLikeAServer) {
   const std::pair<const char*, const char*> cases[] = {
       {"\n$BIN -m a.gguf -ngl 99", "2: This looks like a server, but its program depends on BIN"},
       {"if x; then C='vllm serve a'; else C='sglang serve a'; fi\n$C", "2: This starts a server"},
+      {"./start-vllm.sh", "1: The script that this line runs"},
       {"docker run my/image --model a --max-model-len 8", "entry point of its image"},
       {"docker run ghcr.io/huggingface/text-generation-inference --model-id a", "does not size"},
       {"ollama serve &\nollama create a -f Modelfile", "2: This line makes a model"},
