@@ -186,7 +186,7 @@ class DockerfileReader {
       // An empty default mostly stands for a value that the build must be given.
       if (shell::marked(value).empty() && (value.empty() || !holds_further_words(name))) {
         value = ledger_.add({name, instruction.origin,
-                             say("It is an argument of the build, without a default."),
+                             say("It is an argument of the build, and the file gives it no value."),
                              shell::Gap::Kind::Optional});
       }
       if (!stages_.empty() && stages_.back().variables.contains(name)) continue;

@@ -96,7 +96,7 @@ void Launches::keep_first(std::size_t count) {
   });
 }
 
-void Launches::add_model(std::string model, Value path, Origin origin,
+void Launches::add_model(std::string model, const Value& path, Origin origin,
                          const launch::Server* server) {
   ledger_.spend(downloads_.size());
   const bool is_new = std::ranges::none_of(downloads_, [&](const Download& other) {

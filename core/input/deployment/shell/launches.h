@@ -45,7 +45,7 @@ class Launches {
   void keep_first(std::size_t count);
 
   /// A `server` that is not null loads the model by name.
-  void add_model(std::string model, Value path, Origin origin, const launch::Server* server);
+  void add_model(std::string model, const Value& path, Origin origin, const launch::Server* server);
   /// A client gives the server a model with settings of its own, as from a Modelfile.
   void doubt_models(const launch::Server* server, Origin origin) { made_models_[server] = origin; }
   /// `pip install PACKAGE==RELEASE`, which gives the release of the engine of that name.

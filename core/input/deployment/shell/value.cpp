@@ -126,7 +126,7 @@ std::string resolved(std::string_view folder, std::string_view path) {
   return fmt::format("{}{}{}", root, whole.starts_with('/') ? "/" : "", join(names, "/"));
 }
 
-std::string with_relative_paths(std::string text, const std::string& folder) {
+std::string with_relative_paths(const std::string& text, const std::string& folder) {
   std::string rewritten;
   std::size_t done = 0;
   for (std::size_t at = 0; (at = text.find(kStartingFolder, done)) != std::string::npos;) {

@@ -69,7 +69,7 @@ Origin origin_of(const Value& value);
 std::string resolved(std::string_view folder, std::string_view path);
 
 /// With each path under the starting folder as it is reached from `folder`.
-std::string with_relative_paths(std::string text, const std::string& folder);
+std::string with_relative_paths(const std::string& text, const std::string& folder);
 /// NAME=value.
 Value assignment_word(const std::string& name, const Value& value);
 
