@@ -19,7 +19,8 @@ with open("calls", "a") as calls:
     print(json.dumps([os.path.basename(sys.argv[0]), words, variables]), file=calls)
 if words == ["serve"] and not os.path.exists("port-taken"):
     os.close(1), os.close(2)
-    time.sleep(4)
+    for _ in range(300):
+        time.sleep(0.1 * ('["run"' not in open("calls").read()))
 """
 
 # As npm puts a package's command on the path.

@@ -58,10 +58,10 @@ class BarPanel {
     std::string text = fmt::format("<h3>{}</h3>\n<div class=bars>\n", xml_text(title));
     for (const BarGroup& group : groups_) {
       const Figure& total = group.budget->total;
-      text += bar(label_of(kind_of(group.which)), say("calculated"), calculated(*group.budget),
-                  is_cut(total)
-                      ? say("{size}, and at most {high}", words(total.bytes), words(total.high))
-                      : words(total.bytes));
+      text +=
+          bar(label_of(kind_of(group.which)), say("calculated"), calculated(*group.budget),
+              is_cut(total) ? say("{size}; range to {high}", words(total.bytes), words(total.high))
+                            : words(total.bytes));
       for (const ReportedMemory* peak : group.peaks) {
         text += bar("", trim(split(peak->counter, '(').front()),
                     piece("seen", *peak->observed, peak->counter),

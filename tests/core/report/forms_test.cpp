@@ -74,7 +74,7 @@ TEST(ReportForms, MarkARangeThatThePageCutsOff) {
   }
   EXPECT_THAT(render_html(report), Not(HasSubstr("class=cut")));
   report.cases[0].calculated.value().devices[0].total.high = 100 * kGiB;
-  EXPECT_THAT(render_html(report), ContainsRegex("class=cut.*at most 100.00 GiB"));
+  EXPECT_THAT(render_html(report), ContainsRegex("class=cut.*range to 100.00 GiB"));
 }
 
 TEST(ReportForms, KeepNamesForProgramsInEnglishInAnyLanguage) {
