@@ -251,6 +251,17 @@ class FileChecker {
     return member;
   }
 
+  /// Whether its reason is that the model which its command names cannot be read here.
+  static bool lacks_model(const Launched& server, const CheckedServer& checked) {
+    if (names_model(server.sheet.question.model)) return false;
+    try {
+      return contains(checked.verdict.reason,
+                      model_argument_of(server.sheet.question, *server.sources));
+    } catch (const Error&) {
+      return false;
+    }
+  }
+
   void add_file(const deployment::Found& file, const std::vector<Launched>& launched) {
     std::ranges::copy(file.remarks, std::back_inserter(check_.warnings));
     if (std::ranges::none_of(launched, [&](const Launched& one) { return is_chosen(one); })) return;
@@ -267,10 +278,11 @@ class FileChecker {
       std::ranges::copy(launched[i].warnings, std::back_inserter(server.warnings));
       std::ranges::copy(launched[i].found->remarks, std::back_inserter(server.remarks));
       if (!server.answer) {
-        if (!launched[i].obstacle && members[i].sites.empty() && server.cause == server.place) {
-          server.remarks.push_back({{},
-                                    say("If its model is not on this machine, name it with "
-                                        "--model, or in the annotation or label kvgauge/model")});
+        if (!launched[i].obstacle && members[i].sites.empty() && lacks_model(launched[i], server)) {
+          server.remarks.push_back(
+              {{},
+               say("Name its model with --model, or in the annotation or label "
+                   "kvgauge/model")});
         }
         continue;
       }

@@ -71,6 +71,16 @@ LaunchFile sample_of(const Source& source, const Sources& sources) {
   return {source.name, as_launch_text(bytes)};
 }
 
+/// Source code and documents quote launch files, and a reader would take them for broken ones.
+bool is_named_as_launch_file(const LaunchFile& file) {
+  static const RE2 kName(
+      R"((?i)\.?[^.]+|.*\.(?:ya?ml|json|toml|ini|conf|service|container|sh|bash|slurm|sbatch|)"
+      R"(batch|job|sl|sub|dockerfile|containerfile)|(?:docker|container)file\..*)",
+      RE2::Latin1);
+  return file.text.starts_with("#!") ||
+         RE2::FullMatch(std::filesystem::path(file.name).filename().string(), kName);
+}
+
 bool holds_sheet(const LaunchFile& file) {
   static const RE2 kVersion(R"((?m)^version\s*=\s*\d+\s*(?:#|$))");
   static const RE2 kTable(R"((?m)^\[(?:model|engine)\])");
@@ -193,8 +203,8 @@ class LaunchGatherer {
     if (!source.contents && taken_.contains(normal_path(source.name))) return;
     if (!named) {
       const LaunchFile sample = sample_of(source, sources_);
-      if (sample.text.empty() || !(holds_sheet(sample) || deployment::is_launch_file(sample)))
-        return;
+      if (sample.text.empty() || !is_named_as_launch_file(sample)) return;
+      if (!holds_sheet(sample) && !deployment::is_launch_file(sample)) return;
     }
     taken_.insert(normal_path(source.name));
     LaunchFile file = whole_launch_file(source, sources_);

@@ -290,26 +290,34 @@ void add_fixes(const Placed& placed, const Held& others, CheckedServer& checked)
   const bool is_fine = checked.verdict.fits == true && checked.verdict.spill.empty();
   if (!checked.answer || is_fine || checked.verdict.cannot_tell || placed.site.shortage) return;
   Answer& answer = *checked.answer;
-  const auto [subject, question] = crowded(placed, others, &Figure::bytes);
-  const Scenario scenario = scenario_of(subject, question);
+  Placed roomier = placed;
+  std::optional<FileFix> raised;
   if (is_over_limit(placed, answer.host)) {
-    Placed roomier = placed;
+    raised = higher_limit(placed, answer.host);
     roomier.site.memory_limit = host_need(answer.host, &Figure::high);
-    if (judged(roomier, others).verdict.fits == true) {
-      checked.fixes.push_back(higher_limit(placed, answer.host));
-    }
+    if (judged(roomier, others).verdict.fits == true) checked.fixes.push_back(*raised);
   }
+  const auto [subject, question] = crowded(placed, others, &Figure::bytes);
+  const auto [with_room, asked_with_room] = crowded(roomier, others, &Figure::bytes);
   const bool is_crowded = others.on_cards() > Bytes{};
-  answer.fixes = fixes_for(scenario, subject, judge(scenario).verdict);
-  std::erase_if(answer.fixes, [&](const Fix& fix) {
-    // Other cards would come without what the other servers hold on them.
-    return (is_crowded && fix.cost == Fix::Cost::Hardware) ||
-           (fix.speed && fix.speed->generates &&
-            misses(placed.targets, fix.speed->decode.value, fix.speed->first_token.value));
-  });
-  for (const Fix& fix : answer.fixes) {
+  const auto fixes_of = [&](const Subject& machine, const Question& asked) {
+    const Scenario scenario = scenario_of(machine, asked);
+    std::vector<Fix> fixes = fixes_for(scenario, machine, judge(scenario).verdict);
+    std::erase_if(fixes, [&](const Fix& fix) {
+      // Other cards would come without what the other servers hold on them.
+      return (is_crowded && fix.cost == Fix::Cost::Hardware) ||
+             (fix.speed && fix.speed->generates &&
+              misses(placed.targets, fix.speed->decode.value, fix.speed->first_token.value));
+    });
+    return fixes;
+  };
+  answer.fixes = fixes_of(subject, question);
+  // Where nothing helps under so low a limit, each fix raises that too.
+  const bool needs_both = raised && answer.fixes.empty();
+  for (const Fix& fix : needs_both ? fixes_of(with_room, asked_with_room) : answer.fixes) {
     FileFix& made =
         checked.fixes.emplace_back(file_fix_of(fix, answer, *placed.found, placed.site));
+    if (needs_both) made.edits.push_back(raised->edits.front());
     const deployment::Resources& asked = placed.found->resources;
     if (!asked.shared_memory) continue;
     if (const Bytes needed = shared_memory_after(fix, subject); needed > *asked.shared_memory) {

@@ -220,6 +220,10 @@ TEST_F(CheckCommand, JudgesTheMemoryLimitAndSharedMemory) {
       checked(checked_pod(kShortChat, "NVIDIA-L4", "nvidia.com/gpu: 1, memory: 512Mi"));
   EXPECT_THAT(reason_in(limited), HasSubstr("the memory limit is 512"));
   EXPECT_EQ(server_in(limited)["cause"]["line"], Json(9));
+  const Json both =
+      checked(checked_pod(kLongChat, "NVIDIA-L4", "nvidia.com/gpu: 1, memory: 512Mi"));
+  EXPECT_THAT(server_in(both)["file_fixes"].array()->at(0).dump(),
+              HasSubstr("the memory limit of 512 MiB"));
 
   const std::string two = checked_pod(fmt::format("{} --tensor-parallel-size=2", kShortChat),
                                       "NVIDIA-L4", "nvidia.com/gpu: 2");
@@ -261,6 +265,7 @@ TEST_F(CheckCommand, FailsACloseVerdictOnlyWhenAskedTo) {
 TEST_F(CheckCommand, ReadsAFolderAndLetsNoFileHideAnother) {
   folder_.write("deploy/b.yaml", checked_pod(kShortChat));
   folder_.write("deploy/node_modules/c.yaml", checked_pod(kLongChat));
+  folder_.write("deploy/test.py", "POD = f'''\n" + checked_pod(kLongChat));
   folder_.write("deploy/notes.txt", "nothing");
   folder_.write("deploy/chart/Chart.yaml", "name: chart\n");
   const std::string chart =
