@@ -31,7 +31,6 @@ namespace {
 using checking::CheckedServer;
 using checking::Member;
 using checking::Trouble;
-using deployment::Remark;
 
 class FileChecker {
  public:
@@ -61,7 +60,7 @@ class FileChecker {
       if (watcher_) watcher_({"checking", static_cast<Count>(i), check_.files});
       add_file(input.files[i].found, std::exchange(launched[i], {}));
     }
-    for (const Remark& stranger : input.strangers) {
+    for (const deployment::Remark& stranger : input.strangers) {
       if (!sources_.was_opened(stranger.place.file)) check_.errors.push_back(stranger);
     }
     conclude();
@@ -368,7 +367,7 @@ void add_changes_since(asking::Request request, const std::vector<ScrapedLoad>& 
   } catch (const InputError& error) {
     earlier.errors.push_back({{}, error.what()});
   }
-  for (const Remark& error : earlier.errors) {
+  for (const deployment::Remark& error : earlier.errors) {
     check.warnings.push_back(
         {{request.against.front().name},
          say("the earlier version was not read whole, so a server may be shown as added: {cause}",

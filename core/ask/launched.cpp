@@ -22,7 +22,6 @@ namespace kvgauge {
 namespace {
 
 using deployment::FoundServer;
-using deployment::Remark;
 using deployment::Unknown;
 using deployment::where;
 
@@ -178,7 +177,7 @@ Launched chosen_server(std::vector<Launched> servers, const std::string& name,
       where({file}), counted(std::ssize(servers), "server"), names);
 }
 
-Note note_from(const Remark& said, Note::Level level) {
+Note note_from(const deployment::Remark& said, Note::Level level) {
   return {level, "launch-file", fmt::format("{}: {}", where(said.place), said.text)};
 }
 
@@ -204,7 +203,7 @@ void place_on_site(const Launched& server, RequestFromFile& made) {
                                    counted(std::ssize(sites), "machine"), printable(site.written))},
                   Note::Level::Remark));
   }
-  for (const std::optional<Remark>& said : {site.shortage, site.warning}) {
+  for (const std::optional<deployment::Remark>& said : {site.shortage, site.warning}) {
     if (said) made.notes.push_back(note_from(*said, Note::Level::Warning));
   }
   if (site.obstacle) made.notes.push_back(note_from(*site.obstacle, Note::Level::Remark));
@@ -214,7 +213,7 @@ void place_on_site(const Launched& server, RequestFromFile& made) {
 
 }  // namespace
 
-Remark obstacle_from(const std::string& refusal, const FoundServer& found) {
+deployment::Remark obstacle_from(const std::string& refusal, const FoundServer& found) {
   for (const Unknown& unknown : found.unknowns) {
     const std::string& name = unknown.name;
     const bool is_meant = name.starts_with('(') ? contains(refusal, "$" + name)
@@ -313,7 +312,7 @@ std::optional<RequestFromFile> request_from_file(const asking::Request& request,
     options.model.bytes_after_headers.reset();
   }
   const LaunchInput input = read_launch_input({&file, 1}, sources, sources);
-  for (const std::vector<Remark>* faults : {&input.errors, &input.strangers}) {
+  for (const std::vector<deployment::Remark>* faults : {&input.errors, &input.strangers}) {
     if (!faults->empty()) throw InputError(faults->front().text);
   }
   const LaunchInput::Entry& entry = input.files.at(0);
@@ -347,9 +346,9 @@ std::optional<RequestFromFile> request_from_file(const asking::Request& request,
   if (!request.max_first_token) made.request.max_first_token = server.sheet.targets.max_first_token;
   place_on_site(server, made);
 
-  for (const Remark& said : server.warnings)
+  for (const deployment::Remark& said : server.warnings)
     made.notes.push_back(note_from(said, Note::Level::Warning));
-  for (const Remark& said : server.found->remarks) {
+  for (const deployment::Remark& said : server.found->remarks) {
     made.notes.push_back(note_from(said, Note::Level::Remark));
   }
   if (!entry.found.together.empty()) {
