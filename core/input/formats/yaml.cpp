@@ -57,12 +57,12 @@ const std::string& Yaml::file() const {
 }
 
 const Yaml& Yaml::operator[](std::string_view key) const {
-  static const Yaml kAbsent;
+  static const Yaml kNoNode;
   const Contents& map = contents();
   const auto found = std::ranges::partition_point(
       map.by_key, [&](std::size_t index) { return map.members[index].key < key; });
   const bool is_there = found != map.by_key.end() && map.members[*found].key == key;
-  return is_there ? map.members[*found].value : kAbsent;
+  return is_there ? map.members[*found].value : kNoNode;
 }
 
 std::optional<bool> Yaml::boolean() const {

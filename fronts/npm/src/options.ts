@@ -22,6 +22,8 @@ export interface SizeOptions {
   head_dim?: number | string;
   key_dim?: number | string;
   value_dim?: number | string;
+  window?: number | string;
+  sliding_layers?: number | string;
   server?: string;
   context?: OneOrMore<number | string>;
   input?: number | string;
@@ -41,7 +43,7 @@ export interface SizeOptions {
   keep_going?: boolean;
   engine?: string;
   command?: string | string[];
-  cache?: string;
+  cache?: OneOrMore<string>;
   block_size?: number | string;
   dtype?: string;
   kv_dtype?: OneOrMore<string>;
@@ -66,6 +68,8 @@ export interface FitOptions {
   head_dim?: number | string;
   key_dim?: number | string;
   value_dim?: number | string;
+  window?: number | string;
+  sliding_layers?: number | string;
   server?: string;
   for?: string;
   on_disk?: boolean;
@@ -88,7 +92,7 @@ export interface FitOptions {
   keep_going?: boolean;
   engine?: string;
   command?: string | string[];
-  cache?: string;
+  cache?: OneOrMore<string>;
   block_size?: number | string;
   dtype?: string;
   kv_dtype?: OneOrMore<string>;
@@ -129,6 +133,8 @@ export interface ReplayOptions {
   head_dim?: number | string;
   key_dim?: number | string;
   value_dim?: number | string;
+  window?: number | string;
+  sliding_layers?: number | string;
   server?: string;
   context?: number | string;
   input?: number | string;
@@ -142,7 +148,7 @@ export interface ReplayOptions {
   images?: OneOrMore<string>;
   engine?: string;
   command?: string | string[];
-  cache?: string;
+  cache?: OneOrMore<string>;
   block_size?: number | string;
   dtype?: string;
   kv_dtype?: OneOrMore<string>;
@@ -190,6 +196,7 @@ export interface ExplainOptions {
 
 export interface CheckOptions {
   files?: (string | SentFile)[];
+  against?: (string | SentFile)[];
   server?: string;
   model?: string | SentFile;
   weights?: string;
@@ -217,6 +224,7 @@ export interface CheckOptions {
   min_speed?: number;
   max_first_token?: number;
   fail_on_close?: boolean;
+  shell?: string;
   lang?: string;
 }
 
