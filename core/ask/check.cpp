@@ -206,6 +206,12 @@ class FileChecker {
         read_hardware(question, *server.sources, false);
       } catch (const InputError& error) {
         site.obstacle = {site.place.line > 0 ? site.place : server.found->place, error.what()};
+        if (!site.written.empty() && !std::string_view(error.what()).ends_with('.')) {
+          site.obstacle->text =
+              say("{problem}. Give that to --gpu or to the annotation kvgauge/gpu, and leave this "
+                  "line as it is",
+                  error.what());
+        }
         site.machine_ram = site.memory_limit = question.ram = std::nullopt;
         site.gpu = question.gpu = "";
       }

@@ -58,6 +58,16 @@ std::vector<Setting> settings_in(const std::vector<std::string>& words) {
   return settings;
 }
 
+/// In a list of arguments `--flag=8` is one item, so what replaces it must be one word too.
+std::string spelled_like(const Setting& old, const Setting& setting) {
+  const std::size_t end = old.text.find_first_of("= ");
+  if (!is_flag_word(old.text) || end == std::string::npos || old.text[end] != '=' ||
+      setting.values.size() != 1) {
+    return setting.text;
+  }
+  return shell_text({{}, {old.text.substr(0, end + 1) + setting.values.front()}});
+}
+
 /// The last of them counts, as it does for an engine.
 std::optional<Place> place_of_key(const std::string& key, const FoundServer& found) {
   const std::vector<Word>& words = found.words;
@@ -119,7 +129,7 @@ std::vector<Edit> edits_between(const std::vector<std::string>& before,
       edits.push_back({found.place, "", setting.text});
       continue;
     }
-    edits.push_back({place_of_setting(*old, found), old->text, setting.text});
+    edits.push_back({place_of_setting(*old, found), old->text, spelled_like(*old, setting)});
     gone.erase(old);
   }
   for (const Setting& old : gone) edits.push_back({place_of_setting(old, found), old.text, ""});

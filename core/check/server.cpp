@@ -62,13 +62,32 @@ void fail_at_start(CheckedServer& checked, const Remark& reason, bool close = fa
   if (checked.answer) checked.answer->speed.reset();
 }
 
+/// Where the file counts the cards and a refusal goes away with more, `--gpu` cannot mend it.
+std::optional<Remark> too_few_asked_for(const Placed& placed) {
+  constexpr Count kMostTried = 16;
+  const deployment::Resources& asked = placed.found->resources;
+  Subject larger = placed.subject;
+  std::vector<Card>& cards = larger.hardware.cards;
+  const Count given = std::ssize(cards);
+  if (given == 0 || asked.cards != given || asked.cards_place == Place{}) return std::nullopt;
+  while (std::ssize(cards) < kMostTried) {
+    cards.push_back(placed.subject.hardware.cards.front());
+    if (!candidate_of([&] { return scenario_of(larger, placed.question); }).scenario) continue;
+    return Remark{asked.cards_place,
+                  say("the command needs {cards}, and the file asks for {number}; ask for more, or "
+                      "split the model over fewer",
+                      counted(std::ssize(cards), "card"), given)};
+  }
+  return std::nullopt;
+}
+
 /// A refusal that goes away without the cards says that the server does not start on them.
 void take_refusal(const Placed& placed, const std::string& refusal, CheckedServer& checked) {
   Subject bare = placed.subject;
   bare.hardware = {};
   const Remark reason{place_named_in(refusal, *placed.found), refusal};
   if (candidate_of([&] { return scenario_of(bare, placed.question); }).scenario) {
-    fail_at_start(checked, reason);
+    fail_at_start(checked, too_few_asked_for(placed).value_or(reason));
   } else {
     leave_untold(checked, reason);
     checked.trouble = Trouble::Input;

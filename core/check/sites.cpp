@@ -28,6 +28,14 @@ std::optional<Count> cards_wanted(const Resources& asked, const std::optional<Co
   return named < kMostCards ? std::optional(named) : std::nullopt;
 }
 
+/// How many cards a machine must have for the numbers by which the command names its own.
+Count cards_numbered_by(const std::optional<Command>& command) {
+  if (!command) return 0;
+  const std::vector<std::size_t> named = cards_named_by(*command).indexes;
+  if (named.empty() || std::ssize(named) >= kMostCards) return 0;
+  return static_cast<Count>(std::ranges::max(named)) + 1;
+}
+
 std::string counted_cards(const std::string& card, Count count) {
   return count == 1 ? card : fmt::format("{}:{}", card, count);
 }
@@ -43,6 +51,7 @@ class SiteMaker {
       : asked_(found.resources),
         question_(question),
         wanted_(cards_wanted(found.resources, command)),
+        numbered_(cards_numbered_by(command)),
         cards_place_(place_or(found.resources.cards_place, found.place)) {}
 
   Site given() const {
@@ -61,6 +70,12 @@ class SiteMaker {
     if (has && has < wanted_) {
       site.shortage = too_few(*has);
     } else {
+      if (has && *has < numbered_) {
+        site.warning = {cards_place_,
+                        say("it names card {index}, which a machine with {cards} does not have; "
+                            "cards are numbered from 0",
+                            numbered_ - 1, counted(*has, "card"))};
+      }
       site.gpu = counted_cards(entry.name, product({wanted_.value_or(1), asked_.nodes}));
     }
     return site;
@@ -125,6 +140,7 @@ class SiteMaker {
   const Resources& asked_;
   const Question& question_;
   std::optional<Count> wanted_;
+  Count numbered_;
   Place cards_place_;
 };
 

@@ -145,7 +145,10 @@ class Fixer {
                          fixed.question.settings == asked_.question.settings &&
                          std::ranges::count(fixes_, fix.command, &Fix::command) > 0;
     if (repeats) return;
-    fix.speed = speed_of(fixed, candidate.judgement);
+    Scenario timed = fixed;
+    // A change to flags alone brings no load, so it is timed as the answer and the other fixes are.
+    if (!asked_.job.load && !flags_of(candidate).empty()) timed.job.load.reset();
+    fix.speed = speed_of(timed, candidate.judgement);
     if (fix.speed && cost == Cost::Speed) {
       fix.speed_without = speed_with(execution_, fixed, candidate.judgement.allocation);
     }
@@ -240,7 +243,10 @@ class Fixer {
     if (cards.empty() || cards.front().vendor == Card::Vendor::Unknown) return;
     std::vector<Card> larger = subject_.known_cards;
     std::erase_if(larger, [&](const Card& card) {
-      return card.vendor != cards.front().vendor ||
+      const bool leaves_data_centre = cards.front().card_class == Card::Class::Slice &&
+                                      card.card_class != Card::Class::Slice &&
+                                      card.card_class != Card::Class::DataCentre;
+      return leaves_data_centre || card.vendor != cards.front().vendor ||
              card.shared.has_value() != cards.front().shared.has_value() ||
              (stands_alone(card) &&
               (cards.size() > 1 || card.card_class != cards.front().card_class)) ||

@@ -53,7 +53,12 @@ Lever utilization(const Subject& subject) {
   const auto at = [&](Count percent) {
     return subject.with(kFlag, fmt::format("{}", share(percent)));
   };
-  if (memory.extensible) return memory.utilization < 1 ? Lever{subject.with(kFlag, "1")} : Lever{};
+  if (memory.extensible) {
+    if (memory.utilization >= 1) return {};
+    return {subject.with(kFlag, "1", Change::Cost::None,
+                         say("the pool takes what is free, less a margin, as it does by default "
+                             "in this release"))};
+  }
   if (most < 1) return {};
   if (memory.utilization > share(most)) return {at(most)};
   Lever lever;

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -159,6 +160,63 @@ TEST_F(CheckCommand, TakesTheCountOfCardsFromTheFileAndTheirKindFromTheOption) {
   EXPECT_EQ(server_in(checked(two, "--gpu h100:8"))["gpu"], Json("h100:2"));
   EXPECT_THAT(reason_in(checked(two, "--gpu h100:1")), HasSubstr("asks for 2 cards"));
   EXPECT_EQ(server_in(checked(checked_pod(flags)))["starts"], Json(false));
+}
+
+TEST_F(CheckCommand, PointsAtTheFilesCountOfCardsWhenTheCommandNeedsMore) {
+  const Json result = checked(checked_pod(fmt::format("{} --tensor-parallel-size=4", kShortChat)));
+  EXPECT_THAT(reason_in(result), HasSubstr("needs 4 cards, and the file asks for 1"));
+  EXPECT_EQ(server_in(result)["cause"]["line"], Json(9));
+}
+
+TEST_F(CheckCommand, WarnsOfACardsNumberThatTheMachineLacks) {
+  const std::string compose = "services:\n" + checked_service("chat", "1", kShortChat);
+  EXPECT_THAT(check(compose, "--gpu l40s:1").output, HasSubstr("it names card 1"));
+  EXPECT_THAT(check(compose, "--gpu l40s:2").output, Not(HasSubstr("it names card")));
+}
+
+TEST_F(CheckCommand, DoesNotPassAScriptThatAlsoStartsAnotherKindOfServer) {
+  const auto status = [&](std::string_view line) {
+    const std::string script = fmt::format("vllm serve Qwen/Qwen3-8B &\n{}\n", line);
+    return run_line(fmt::format("check {} --gpu l40s", folder_.write("a.sh", script))).status;
+  };
+  EXPECT_EQ(status("text-generation-launcher --model-id org/name"), cli::kCannotTell);
+  EXPECT_EQ(status("python3 -m llama_cpp.server --model a.gguf"), cli::kCannotTell);
+  EXPECT_EQ(status("/opt/bin/tritonserver --version"), cli::kAnswered);
+}
+
+TEST_F(CheckCommand, GivesAShorterLengthTheSpeedThatTheMendedFileGets) {
+  const std::string pod =
+      checked_pod("--model=meta-llama/Llama-3.1-8B-Instruct --max_model_len=131072");
+  const Json fixes = server_in(checked(pod))["file_fixes"];
+  const auto shorter = std::ranges::find_if(*fixes.array(), [](const Json& fix) {
+    return contains(fix["edits"].dump(), "--max_model_len=131072");
+  });
+  ASSERT_NE(shorter, fixes.array()->end());
+  const cli::Outcome mended = check(edited(pod, *shorter));
+  ASSERT_EQ(mended.status, cli::kAnswered) << mended.output;
+  const std::size_t start = mended.output.find("about ");
+  const std::string speed = mended.output.substr(start, mended.output.find(" (", start) - start);
+  EXPECT_THAT(check(pod, "--markdown").output, HasSubstr(speed + ". That is"));
+}
+
+TEST_F(CheckCommand, MendsASliceAsADataCentreWould) {
+  const auto on_slice = [&](std::string_view flags) {
+    return check(checked_pod(flags, "NVIDIA-A100-SXM4-80GB", "nvidia.com/mig-2g.20gb: 1"),
+                 "--engine vllm@0.36 --markdown")
+        .output;
+  };
+  const std::string larger = on_slice(kLongChat);
+  EXPECT_THAT(larger, HasSubstr("a machine with"));
+  EXPECT_THAT(larger, Not(HasSubstr("rtx")));
+  EXPECT_THAT(on_slice("--model=Qwen/Qwen3-4B --gpu-memory-utilization=0.5"),
+              HasSubstr("as it does by default"));
+}
+
+TEST_F(CheckCommand, DoesNotAskForAClustersNameOfACardToBeRewritten) {
+  const std::string job = "#!/bin/bash\n#SBATCH --gres=gpu:a100:1\nvllm serve Qwen/Qwen3-8B\n";
+  const cli::Outcome outcome = run_line(fmt::format("check {} --json", folder_.write("a.sh", job)));
+  EXPECT_EQ(outcome.status, cli::kCannotTell);
+  EXPECT_THAT(outcome.output, HasSubstr("a100-40gb. Give that to --gpu"));
 }
 
 TEST_F(CheckCommand, CannotTellOnlyWhereMemoryDependsOnTheUnknown) {

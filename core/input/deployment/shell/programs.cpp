@@ -1,9 +1,11 @@
 // What a script does beyond its own shell: the programs that it starts and stops, and its files.
 
+#include <fmt/core.h>
 #include <re2/re2.h>
 
 #include <algorithm>
 #include <memory>
+#include <optional>
 #include <set>
 #include <utility>
 
@@ -53,6 +55,21 @@ bool is_remote(std::span<const std::string> words) {
   words = words.subspan(past_wrappers(words));
   return words.size() > 1 &&
          (words[0] == "ssh" || (has_word("docker podman", words[0]) && words[1] == "exec"));
+}
+
+/// The program or module, where the words start a model server that is no engine's.
+std::optional<std::string> other_server_in(std::span<const std::string> words) {
+  static const RE2 kOther(
+      R"((?:python[\d.]* (?:-u )?(?:-m )?(?:\S*/)?)?(text-generation-launcher|)"
+      R"(text-embeddings-router|lorax-launcher|tritonserver|trtllm-serve|llama_cpp\.server|)"
+      R"(koboldcpp[\w.-]*|infinity_emb|xinference-local|lmdeploy serve|aphrodite run|local-ai run))"
+      R"((?: .*)?)");
+  if (words.empty() || has_any(words, "-h --help --version")) return std::nullopt;
+  const std::string start =
+      fmt::format("{} {}", launch::program_name(words[0]),
+                  join(words.subspan(1, std::min<std::size_t>(3, words.size() - 1)), " "));
+  std::string name;
+  return RE2::FullMatch(start, kOther, &name) ? std::optional(name) : std::nullopt;
 }
 
 /// An engine that is installed with pip has a program of its own name, which serves.
@@ -720,13 +737,15 @@ void Interpreter::suspect(const Values& words, const Route& route) {
   std::span<const std::string> arguments = own;
   const std::optional<launch::Container> container = launch::take_container(arguments);
   const ImageRow* row = container ? image_row(container->image) : nullptr;
+  const auto report_other = [&](const std::string& name) {
+    start_server(words, route,
+                 say("It runs {program}, which kvgauge does not size. To leave it out, "
+                     "write the comment # kvgauge: skip=true above it.",
+                     name));
+  };
+  if (const auto other = other_server_in(arguments)) return report_other(*other);
   if (row != nullptr && container->values_of("--entrypoint").empty()) {
-    if (row->kind == ImageRow::Kind::Other) {
-      return start_server(words, route,
-                          say("It runs {program}, which kvgauge does not size. To leave it out, "
-                              "write the comment # kvgauge: skip=true above it.",
-                              row->title));
-    }
+    if (row->kind == ImageRow::Kind::Other) return report_other(std::string(row->title));
     if (!row->entry.empty() && !arguments.empty() && arguments[0].starts_with('-')) {
       Values whole(words.begin(), words.end() - std::ssize(arguments) - 1);
       whole.insert(whole.end(),
