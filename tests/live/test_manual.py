@@ -14,11 +14,11 @@ def examples_in(page):
     return re.findall(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", "".join(blocks), re.M)
 
 
-def follow(page, folder):
+def follow(page, folder, least=5):
     (folder / "docs").symlink_to(DOCS)
     variables = os.environ | {"KVGAUGE_PYTHON": sys.executable}
     examples = examples_in(page)
-    assert len(examples) >= 5
+    assert len(examples) >= least
     for command, shown in examples:
         if exported := re.fullmatch(r"export (\w+)=(\S+)", command):
             variables[exported[1]] = exported[2]
@@ -38,6 +38,10 @@ def test_the_guide(hub_model, tmp_path):
 
 def test_the_vietnamese_guide_has_the_same_examples():
     assert examples_in("guide.vi.md") == examples_in("guide.md")
+
+
+def test_the_page_on_check(tmp_path):
+    follow("check.md", tmp_path, least=1)
 
 
 def test_the_classic_mistakes(tmp_path):
