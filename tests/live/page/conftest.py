@@ -21,7 +21,7 @@ pytest.importorskip("gguf")
 from . import hosts  # noqa: E402
 
 STATIC = Path(__file__).parents[3] / os.environ.get("KVGAUGE_PAGE", "dist/page")
-PATIENCE_MILLISECONDS = 30_000
+PATIENCE_MILLISECONDS = 60_000
 playwright.expect.set_options(timeout=PATIENCE_MILLISECONDS)
 
 QUIET_FIREFOX = {

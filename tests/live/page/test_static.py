@@ -75,11 +75,6 @@ def large_gguf(tmp_path_factory):
     return write_sparse_gguf(tmp_path_factory.mktemp("model") / f"{MARK}-F16.gguf")
 
 
-def give_text(page, text):
-    page.locator(".paste input, #log-text").fill(text)
-    page.get_by_role("button", name=re.compile("^(Use|Explain it)$")).click()
-
-
 def test_the_three_questions_are_answered_and_no_file_is_sent(
     visit, site, hub, program, browser, large_gguf, tmp_path, monkeypatch
 ):
@@ -109,7 +104,8 @@ def test_the_three_questions_are_answered_and_no_file_is_sent(
 
     open_view(page, "why")
     log = FAILED_LOG.replace("gone", MARK)
-    give_text(page, log)
+    page.get_by_label("Log or error").fill(log)
+    page.get_by_role("button", name="Explain it").click()
     failure = program.run("explain", "--json", "-", input=log).stdout
     expect(page.locator("#answer .reason")).to_contain_text(json.loads(failure)["failure"]["cause"])
     page.locator("#fixes button").first.click()
@@ -130,7 +126,8 @@ def test_a_hub_id_is_read_by_ranges_and_the_wait_shows(
     hub.files = [large_gguf]
     page = visit(SMALL, at=site.page, browser=browser)
     hub.open.clear()
-    give_text(page, "org/tuned-GGUF:F16")
+    link = SMALL.replace("llama-3.2-1b", "org/tuned-GGUF:F16")
+    page.evaluate("(link) => { location.hash = link }", link)
     expect(page.locator(".busy")).to_have_css("opacity", "1")
     hub.open.set()
     expect_answer(page, program, SMALL_OPTIONS.replace("llama-3.2-1b", str(large_gguf)))
