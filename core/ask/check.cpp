@@ -4,6 +4,7 @@
 #include <iterator>
 #include <map>
 #include <memory>
+#include <set>
 #include <utility>
 
 #include "ask/intake.h"
@@ -20,6 +21,7 @@
 #include "message/message.h"
 #include "model/figure.h"
 #include "plan/card_list.h"
+#include "plan/chosen_model.h"
 #include "plan/comparison.h"
 #include "plan/from_metrics.h"
 #include "plan/question_load.h"
@@ -31,6 +33,44 @@ namespace {
 using checking::CheckedServer;
 using checking::Member;
 using checking::Trouble;
+
+/// Which servers take something from each line. Several do from a macro, an anchor or a variable.
+class LineUsers {
+ public:
+  explicit LineUsers(const deployment::Found& file) {
+    for (const deployment::FoundServer& server : file.servers) {
+      const auto add = [&](const deployment::Place& place) {
+        if (place.line > 0) users_[{place.file, place.line}].insert(&server);
+      };
+      for (const deployment::Word& word : server.words) add(word.place);
+      add(server.resources.cards_place);
+      add(server.resources.memory_place);
+      add(server.resources.shared_memory_place);
+    }
+  }
+
+  void warn_of_shared_edits(const deployment::FoundServer* own, CheckedServer& server) const {
+    std::set<Line> said;
+    for (const checking::FileFix& fix : server.fixes) {
+      for (const checking::Edit& edit : fix.edits) {
+        const auto users = users_.find({edit.place.file, edit.place.line});
+        if (users == users_.end() || users->second.size() < 2 || !users->second.contains(own) ||
+            !said.insert(users->first).second) {
+          continue;
+        }
+        server.warnings.push_back(
+            {edit.place,
+             say("{servers} share this line, so a fix that edits it may change them all",
+                 counted(std::ssize(users->second), "server"))});
+      }
+    }
+  }
+
+ private:
+  using Line = std::pair<std::string, int>;
+
+  std::map<Line, std::set<const deployment::FoundServer*>> users_;
+};
 
 class FileChecker {
  public:
@@ -196,6 +236,13 @@ class FileChecker {
   std::vector<checking::Placed> placed_on_sites(const Launched& server) const {
     std::vector<Note> notes;
     const Sheet sheet = sheet_for(server, notes);
+    if (server.engine != nullptr && !names_model(sheet.question.model) &&
+        !gives_dimensions(sheet.question.model) &&
+        model_argument_of(sheet.question, *server.sources).empty()) {
+      refuse(
+          "the file names no model for this server; name one in the annotation or label "
+          "kvgauge/model, in the comment # kvgauge: model=NAME of a script, or with --model");
+    }
     std::vector<checking::Placed> all;
     for (checking::Site& site :
          checking::sites_for(*server.found, server.command, sheet.question)) {
@@ -260,8 +307,8 @@ class FileChecker {
   static bool lacks_model(const Launched& server, const CheckedServer& checked) {
     if (names_model(server.sheet.question.model)) return false;
     try {
-      return contains(checked.verdict.reason,
-                      model_argument_of(server.sheet.question, *server.sources));
+      const std::string model = model_argument_of(server.sheet.question, *server.sources);
+      return !model.empty() && contains(checked.verdict.reason, model);
     } catch (const Error&) {
       return false;
     }
@@ -275,11 +322,13 @@ class FileChecker {
     for (const Launched& server : launched) members.push_back(member_of(server, file));
     std::vector<CheckedServer> servers = checking::judge_together(members, file.together);
     const std::size_t first = check_.servers.size();
+    const LineUsers users(file);
     for (std::size_t i = 0; i < servers.size(); ++i) {
       if (!is_chosen(launched[i])) continue;
       CheckedServer& server = check_.servers.emplace_back(std::move(servers[i]));
       if (!request_.server.empty()) server.beside.clear();
       for (std::size_t& other : server.beside) other += first;
+      users.warn_of_shared_edits(launched[i].found, server);
       std::ranges::copy(launched[i].warnings, std::back_inserter(server.warnings));
       std::ranges::copy(launched[i].found->remarks, std::back_inserter(server.remarks));
       if (!server.answer) {

@@ -328,6 +328,10 @@ void add_fixes(const Placed& placed, const Held& others, CheckedServer& checked)
              (fix.speed && fix.speed->generates &&
               misses(placed.targets, fix.speed->decode.value, fix.speed->first_token.value));
     });
+    // A load that is given is a requirement, so a smaller one is the last way out.
+    std::ranges::stable_partition(fixes, [&](const Fix& fix) {
+      return answer.load.is_capacity || fix.cost != Fix::Cost::Capacity;
+    });
     return fixes;
   };
   answer.fixes = fixes_of(subject, question);

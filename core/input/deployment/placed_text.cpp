@@ -119,7 +119,15 @@ void ExpansionBudget::spend(std::size_t bytes, const Place& place) {
 }
 
 void ExpansionBudget::fill(const PlacedText& value, PlacedText& text) {
+  // Twice what Linux gives a process in one argument or variable.
+  constexpr std::size_t kLargestValue = std::size_t{256} << 10;
+  std::size_t bytes = 0;
   for (const TextRun& run : value) {
+    bytes += run.text.size();
+    if (bytes > kLargestValue) {
+      refuse("{place}: a variable's value has over {most} bytes, which is the limit",
+             where(run.place), grouped(kLargestValue));
+    }
     spend(run.text.size() + sizeof(TextRun), run.place);
     text.push_back(run);
     if (run.kind == TextRun::Kind::Written) text.back().kind = TextRun::Kind::Filled;

@@ -268,7 +268,8 @@ void ShellLexer::read_word(Token& token) {
       const int line = line_;
       take(2);
       parts.push_back({WordPart::Kind::Pipe, take_commands(), false, line});
-    } else if (rest_.starts_with('(') && RE2::FullMatch(token.plain(), kListName)) {
+    } else if (rest_.starts_with('(') && open_patterns == 0 && token.plain().ends_with('=') &&
+               RE2::FullMatch(token.plain(), kListName)) {
       return read_list(token);
     } else if (rest_.starts_with('(') && !parts.empty() && !parts.back().text.empty() &&
                parts.back().kind == WordPart::Kind::Text &&
@@ -364,8 +365,8 @@ void ShellLexer::read_sign(Parts& parts) {
 
 void ShellLexer::read_escaped(Parts& parts) {
   const bool may_be_windows = dialect_ != Dialect::Script;
-  if (may_be_windows && !parts.empty() && contains(parts.back().text, "\\") &&
-      rest_.starts_with(' ')) {
+  if (may_be_windows && !parts.empty() && rest_.starts_with(' ') &&
+      contains(std::string_view(parts.back().text).substr(0, kFurthestClosingSign), "\\")) {
     return add(parts, "\\", false);  // It ends a folder.
   }
   if (take_if("\r\n") || take_if("\n")) return;

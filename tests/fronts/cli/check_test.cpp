@@ -357,6 +357,46 @@ TEST_F(CheckCommand, RepeatsNoSecretInAnyForm) {
   }
 }
 
+TEST_F(CheckCommand, DoesNotPassAScriptThatMayStartAnotherServer) {
+  const auto fits = [&](std::string_view other) {
+    return checked(fmt::format("#!/bin/sh\nvllm serve {}\n{}\n", kShortChat, other),
+                   "--gpu h100")["fits"];
+  };
+  for (const char* other : {"python -m vllm.entrypoints.openai.run_batch --model a",
+                            "python my_server.py --max-model-len 8", "./missing.sh"}) {
+    EXPECT_EQ(fits(other), Json()) << other;
+  }
+  EXPECT_EQ(fits("# kvgauge: skip=true\n./missing.sh"), Json(true));
+}
+
+TEST_F(CheckCommand, SaysHowToNameAModelThatTheFileDoesNotName) {
+  const std::string output = check("services:\n  o:\n    image: ollama/ollama\n").output;
+  EXPECT_THAT(output, HasSubstr("names no model"));
+  EXPECT_THAT(output, HasSubstr("kvgauge/model"));
+  EXPECT_THAT(output, Not(HasSubstr("--layers")));
+}
+
+TEST_F(CheckCommand, OffersASmallerLoadLast) {
+  const Json server =
+      server_in(checked(checked_pod(kShortChat, "NVIDIA-L4", "nvidia.com/gpu: 1",
+                                    "kvgauge/context: 8k, kvgauge/sequences: '32'")));
+  const auto& fixes = *server["file_fixes"].array();
+  ASSERT_GT(fixes.size(), 1U);
+  EXPECT_EQ(fixes.front()["edits_suffice"], Json(true));
+  EXPECT_EQ(fixes.back()["edits_suffice"], Json(false));
+}
+
+TEST_F(CheckCommand, SaysThatAFixEditsALineThatOtherServersShare) {
+  const auto warnings = [&](std::string_view second) {
+    const std::string text = "services:\n" +
+                             checked_service("a", "0", fmt::format("&same {}", kLongChat)) +
+                             checked_service("b", "1", second);
+    return server_in(checked(text, "--gpu l4"))["file_warnings"].dump();
+  };
+  EXPECT_THAT(warnings("*same"), HasSubstr("2 servers share this line"));
+  EXPECT_THAT(warnings(kShortChat), Not(HasSubstr("share this line")));
+}
+
 TEST_F(CheckCommand, KeepsAFilesTextAsText) {
   const std::string path =
       folder_.write("<b>|@all,##[x]%\n::stop-commands::.yaml", checked_pod(kLongChat));

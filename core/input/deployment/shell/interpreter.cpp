@@ -106,6 +106,7 @@ void Interpreter::run(const Statement& statement) {
   const Ledger::Level level(ledger_, here_);
   if (statement.redirections.empty()) return run_unredirected(statement);
 
+  if (input_) ledger_.spend(*input_);
   std::optional<Value> input = input_;
   std::optional<Value> target;
   bool appends = false;
@@ -119,6 +120,7 @@ void Interpreter::run(const Statement& statement) {
     } else if (sign == "<") {
       const State::Held file = state_.find(file_key(expander_.text(word.parts)));
       input = file ? std::optional(file->items.at(0)) : std::nullopt;
+      if (input) ledger_.spend(*input);
     } else if (has_word("> >> >| 1> 1>> &> &>> >& 1>&", sign)) {
       target = sign.ends_with('&') ? value_of("/dev/stderr", here_) : expander_.text(word.parts);
       appends = sign.ends_with(">>");
@@ -301,6 +303,7 @@ void Interpreter::run_chain(const Statement& chain) {
 }
 
 void Interpreter::run_pipeline(const Statement& pipeline) {
+  if (input_) ledger_.spend(*input_);
   const std::optional<Value> outer = input_;
   for (const Statement& part : pipeline.parts) {
     const auto action = [&] { in_subshell(expander_.at(part.line), [&] { run(part); }); };
@@ -324,6 +327,7 @@ void Interpreter::run_if(const Statement& statement) {
   if (status.presumption) ends.presumed_way = status.presumption->holds ? 0 : 1;
   // What decides a condition on one branch is nothing to the servers on the other.
   Assumed assumed = site_.common.assumed;
+  ledger_.spend(assumed.size() * sizeof(std::size_t));
   run(statement.parts[1]);
   state_.keep(ends);
   state_.rewind(ends);

@@ -62,6 +62,7 @@ std::optional<std::string> other_server_in(std::span<const std::string> words) {
   static const RE2 kOther(
       R"((?:python[\d.]* (?:-u )?(?:-m )?(?:\S*/)?)?(text-generation-launcher|)"
       R"(text-embeddings-router|lorax-launcher|tritonserver|trtllm-serve|llama_cpp\.server|)"
+      R"(vllm\.entrypoints\.[\w.]*run_batch|vllm run-batch|dynamo\.(?:vllm|sglang|trtllm)|)"
       R"(koboldcpp[\w.-]*|infinity_emb|xinference-local|lmdeploy serve|aphrodite run|local-ai run))"
       R"((?: .*)?)");
   if (words.empty() || has_any(words, "-h --help --version")) return std::nullopt;
@@ -98,18 +99,6 @@ Value whichever_folder(const Value& program, Ledger& ledger) {
   }
   const bool is_one = ledger.only_gap(program) != nullptr && names.size() == 1;
   return is_one ? ledger.unmarked(*names.begin(), origin_of(program)) : program;
-}
-
-/// As `start-vllm.sh` or `llama-server.sh` is, and not `stop-vllm.sh`.
-bool is_named_after_engine(const std::string& path, std::span<const launch::Server> servers) {
-  static const RE2 kStarts(
-      R"((?:(?:start|run|launch|serve)[-_])?(.+?)(?:[-_](?:start|serve|server|wrapper))?\.\w+)");
-  const std::string file = launch::program_name(path);
-  std::string name;
-  return RE2::FullMatch(file, kStarts, &name) &&
-         std::ranges::any_of(servers, [&](const launch::Server& server) {
-           return server.recognises({.words = {name, "serve"}});
-         });
 }
 
 /// The value after one of `names`, or after its "=".
@@ -638,13 +627,10 @@ void Interpreter::start_shell(const Values& words, const Route& route) {
       child.state_.set("0", variable_with(value_of(script->path, {})));
       ++operand;
     } else {
-      const std::string why =
-          say("The script that this line runs is not beside the file, so any server that it starts "
-              "is not found.");
-      if (is_named_after_engine(marked(*operand), session_.context.servers))
-        return report_unread(here_, why);
-      session_.launches.remark(here_, why);
-      return suspect(words, route);
+      return report_unread(
+          here_, say("The script that this line runs is not beside the file, so any server that it "
+                     "starts is not found. If it starts none, write the comment # kvgauge: "
+                     "skip=true above it, and skip=false above the next server."));
     }
     if (!script) return;
     if (script->origin.line == 0) script->origin = here_;
@@ -740,7 +726,8 @@ void Interpreter::suspect(const Values& words, const Route& route) {
   const auto report_other = [&](const std::string& name) {
     start_server(words, route,
                  say("It runs {program}, which kvgauge does not size. To leave it out, "
-                     "write the comment # kvgauge: skip=true above it.",
+                     "write the comment # kvgauge: skip=true above it, and skip=false above the "
+                     "next server.",
                      name));
   };
   if (const auto other = other_server_in(arguments)) return report_other(*other);
@@ -788,8 +775,10 @@ void Interpreter::suspect(const Values& words, const Route& route) {
                             "known. Name the program with --entrypoint."));
   }
   if (!measures && flags > 0 && (flags > 2 || RE2::PartialMatch(start, kServing))) {
-    session_.launches.remark(here_, say("This looks like a model server, but its program is none "
-                                        "that kvgauge knows, so it is not judged."));
+    start_server(words, route,
+                 say("This looks like a model server, but its program is none that kvgauge knows. "
+                     "To leave it out, write the comment # kvgauge: skip=true above it, and "
+                     "skip=false above the next server."));
   }
 }
 

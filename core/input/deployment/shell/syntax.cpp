@@ -14,6 +14,7 @@ using launch::ShellError;
 using launch::ShellLexer;
 
 constexpr std::string_view kClosingWords = "then elif else fi do done esac }";
+constexpr std::size_t kMostRedirections = 256;
 
 Statement around_part(Statement::Kind kind, Statement part) {
   Statement outer{kind, part.line};
@@ -265,6 +266,11 @@ class ScriptParser {
   }
 
   void read_redirection(Statement& statement) {
+    if (statement.redirections.size() == kMostRedirections) {
+      throw ShellError(say("the command has more than {most} redirections, which is the limit",
+                           kMostRedirections),
+                       peek().line);
+    }
     Token sign = take();
     Token target = sign.document ? Token{} : word();
     statement.redirections.push_back({sign.sign, std::move(target), sign.document});

@@ -201,7 +201,9 @@ TEST(ScriptReader, ReportsWhatLooksLikeAServer) {
   const std::pair<const char*, const char*> cases[] = {
       {"\n$BIN -m a.gguf -ngl 99", "2: This looks like a server, but its program depends on BIN"},
       {"if x; then C='vllm serve a'; else C='sglang serve a'; fi\n$C", "2: This starts a server"},
-      {"./start-vllm.sh", "1: The script that this line runs"},
+      {"./other.sh", "1: The script that this line runs"},
+      {"python -m dynamo.vllm --model a", "1: It runs dynamo.vllm"},
+      {"python my_server.py --max-model-len 8", "1: This looks like a model server"},
       {"docker run my/image --model a --max-model-len 8", "entry point of its image"},
       {"docker run ghcr.io/huggingface/text-generation-inference --model-id a", "does not size"},
       {"ollama serve &\nollama create a -f Modelfile", "2: This line makes a model"},
@@ -212,9 +214,6 @@ TEST(ScriptReader, ReportsWhatLooksLikeAServer) {
   };
   for (const auto& [text, obstacle] : cases)
     EXPECT_THAT(started_by(text), ElementsAre(HasSubstr(obstacle))) << text;
-  EXPECT_THAT(remarks_of(in_script("python -m dynamo.vllm --model a").remarks),
-              HasSubstr("not judged"));
-  EXPECT_THAT(remarks_of(in_script("./other.sh").remarks), HasSubstr("not beside the file"));
 }
 
 TEST(ScriptReader, FollowsFilesBesideItAndThoseThatItWrites) {
@@ -330,6 +329,7 @@ TEST(ScriptReader, RefusesWhatNoShellReadsAndWhatHasNoEnd) {
       {"f() { f; }; f", "nest more than"},
       {std::string(100, '(') + " a", "nests more than"},
       {"A=x; for i in {1..40}; do A=$(printf %s%s $A $A); done", "which is the limit"},
+      {"a" + join(std::vector<std::string>(300, " >b"), ""), "more than 256 redirections"},
       {". ./s.sh", "run or source one another"},
   };
   for (const auto& one : cases) {
