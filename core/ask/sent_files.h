@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -44,6 +45,10 @@ class WithSentFiles : public Sources {
   }
   std::optional<std::vector<FolderEntry>> entries(const std::string& path) const override {
     return others_.entries(path);
+  }
+  std::shared_ptr<const TokenCounter> tokenizer(const ModelChoice& model,
+                                                const TokenizerOptions& options) const override {
+    return others_.tokenizer(model, options);
   }
   KnownCards cards(const std::string& file) const override { return others_.cards(file); }
   Hardware machine(std::span<const Card> known) const override { return others_.machine(known); }
