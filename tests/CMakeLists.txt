@@ -15,17 +15,36 @@ set_target_properties(mock_nvml PROPERTIES CXX_VISIBILITY_PRESET default)
 add_dependencies(test_support mock_nvml)
 target_compile_definitions(test_support PUBLIC KVGAUGE_MOCK_NVML="$<TARGET_FILE:mock_nvml>")
 
-# One test program for each folder, named after it: host/hub/ gives host_hub_tests.
+set(KVGAUGE_TEST_SHARDS 0 CACHE STRING
+    "How many processes share a program's tests; with 0, each test has its own")
+set(test_properties ENVIRONMENT KVGAUGE_OFFLINE=1
+                    ENVIRONMENT_MODIFICATION KVGAUGE_TODAY=set:2026-12-01)
+
+function(add_shards program)
+  math(EXPR last "${KVGAUGE_TEST_SHARDS} - 1")
+  foreach(shard RANGE ${last})
+    add_test(NAME ${program}.${shard}
+             COMMAND ${CMAKE_COMMAND} -E env GTEST_TOTAL_SHARDS=${KVGAUGE_TEST_SHARDS}
+                     GTEST_SHARD_INDEX=${shard} $<TARGET_FILE:${program}> --gtest_brief=1)
+    set_tests_properties(${program}.${shard} PROPERTIES ${test_properties})
+  endforeach()
+endfunction()
+
+# One test program for each top folder: host/ gives host_tests. Twenty files compile as one unit, so
+# each keeps its names in a namespace of its own.
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
 foreach(source IN LISTS test_sources)
-  cmake_path(GET source PARENT_PATH folder)
-  string(REPLACE "/" "_" program "${folder}_tests")
+  string(REGEX REPLACE "/.*" "_tests" program ${source})
   if(NOT TARGET ${program})
     add_executable(${program})
+    set_target_properties(${program} PROPERTIES UNITY_BUILD_BATCH_SIZE 20)
     target_link_libraries(${program} PRIVATE test_support GTest::gmock_main)
-    gtest_discover_tests(${program} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
-                         PROPERTIES ENVIRONMENT KVGAUGE_OFFLINE=1
-                                    ENVIRONMENT_MODIFICATION KVGAUGE_TODAY=set:2026-12-01)
+    if(KVGAUGE_TEST_SHARDS)
+      add_shards(${program})
+    else()
+      gtest_discover_tests(${program} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+                           PROPERTIES ${test_properties})
+    endif()
   endif()
   target_sources(${program} PRIVATE ${source})
 endforeach()
@@ -34,4 +53,4 @@ target_sources(fuzz_tests PRIVATE fuzz/launch_files.cpp fuzz/parts.cpp fuzz/repl
                                   fuzz/sizing.cpp fuzz/targets.cpp)
 target_compile_definitions(fuzz_tests PRIVATE
                            KVGAUGE_FUZZ_CORPUS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/corpus")
-target_compile_definitions(core_engines_tests PRIVATE KVGAUGE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_compile_definitions(core_tests PRIVATE KVGAUGE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")

@@ -8,7 +8,7 @@
 #include "fuzz/targets.h"
 
 namespace kvgauge::fuzz {
-namespace {
+namespace fuzz_corpus_test {
 
 /// A file called refused-* must be refused, and every other accepted.
 TEST(FuzzCorpus, EveryInputIsAcceptedOrRefusedAsItsNameSays) {
@@ -33,5 +33,5 @@ TEST(FuzzCorpus, EveryInputIsAcceptedOrRefusedAsItsNameSays) {
   }
 }
 
-}  // namespace
+}  // namespace fuzz_corpus_test
 }  // namespace kvgauge::fuzz

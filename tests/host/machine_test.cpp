@@ -8,7 +8,7 @@
 #include "support/files.h"
 
 namespace kvgauge {
-namespace {
+namespace host_machine_test {
 
 class Machine : public ::testing::Test {
  protected:
@@ -246,5 +246,5 @@ TEST_F(Machine, ABrokenNvidiaDriverDoesNotHideAnAmdCard) {
   EXPECT_EQ(with_nvidia("").cards.at(0).id, "mi300x");
 }
 
-}  // namespace
+}  // namespace host_machine_test
 }  // namespace kvgauge

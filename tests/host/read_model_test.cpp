@@ -11,7 +11,7 @@
 #include "support/tiny_model.h"
 
 namespace kvgauge {
-namespace {
+namespace host_read_model_test {
 
 /// Runs in an empty folder, and fails if the network was asked for anything.
 class ReadModel : public ::testing::Test {
@@ -106,5 +106,5 @@ TEST_F(ReadModel, GivesTheWeightsOfAProjector) {
   EXPECT_THAT(refusal_of([] { read_weights("absent.gguf"); }), HasSubstr("no such file"));
 }
 
-}  // namespace
+}  // namespace host_read_model_test
 }  // namespace kvgauge

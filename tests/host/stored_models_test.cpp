@@ -7,7 +7,7 @@
 #include "support/files.h"
 
 namespace kvgauge {
-namespace {
+namespace host_stored_models_test {
 
 using ::testing::ElementsAre;
 using ::testing::IsEmpty;
@@ -107,5 +107,5 @@ TEST_F(StoredModels, InAFolderOfSeveralModelsAProjectorBelongsToTheOneThatItName
               HasSubstr("absent: no such folder"));
 }
 
-}  // namespace
+}  // namespace host_stored_models_test
 }  // namespace kvgauge

@@ -8,7 +8,7 @@
 #include "support/tiny_tokenizer.h"
 
 namespace kvgauge {
-namespace {
+namespace tokens_requests_test {
 
 constexpr const char* kShowMessages = "{{ messages | tojson }}";
 constexpr const char* kLoopOverParts =
@@ -174,5 +174,5 @@ TEST(RequestBody, NeedsATemplateOnlyForAChat) {
   EXPECT_EQ(Tokenizer(files).count(R"({"prompt": "x"})").prompt, 2);
 }
 
-}  // namespace
+}  // namespace tokens_requests_test
 }  // namespace kvgauge

@@ -8,7 +8,7 @@
 #include "support/tiny_tokenizer.h"
 
 namespace kvgauge {
-namespace {
+namespace tokens_templates_test {
 
 /// `x` is the JSON of the template's variable of that name.
 std::string output_of(const std::string& source, const std::string& x = "null") {
@@ -121,5 +121,5 @@ TEST(Template, HasRoomForALongConversation) {
             2'000'000);
 }
 
-}  // namespace
+}  // namespace tokens_templates_test
 }  // namespace kvgauge

@@ -10,7 +10,7 @@
 #include "support/tiny_tokenizer.h"
 
 namespace kvgauge {
-namespace {
+namespace tokens_tokenizer_test {
 
 using ::testing::ElementsAre;
 
@@ -190,5 +190,5 @@ TEST(GgufVocabulary, RefusesOtherKinds) {
   EXPECT_THAT(refusal_of([] { of_gguf(Json::Object{}); }), HasSubstr("holds no vocabulary"));
 }
 
-}  // namespace
+}  // namespace tokens_tokenizer_test
 }  // namespace kvgauge

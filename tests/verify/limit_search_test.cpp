@@ -5,7 +5,7 @@
 #include "support/expect.h"
 
 namespace kvgauge::load_test {
-namespace {
+namespace verify_limit_search_test {
 
 TEST(LimitSearch, BracketsAnyEdgeFromAnyStart) {
   std::mt19937_64 random(5);
@@ -45,5 +45,5 @@ TEST(LimitSearch, PredictsToThePosition) {
             Positions{70'001});
 }
 
-}  // namespace
+}  // namespace verify_limit_search_test
 }  // namespace kvgauge::load_test

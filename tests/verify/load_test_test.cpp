@@ -6,7 +6,7 @@
 #include "verify/bursts.h"
 
 namespace kvgauge::load_test {
-namespace {
+namespace verify_load_test_test {
 
 /// Holds 2,048 positions in all, and goes away after so many bursts.
 class PoolTarget : public Target {
@@ -162,5 +162,5 @@ TEST(DryRun, RefusesWhatARunWould) {
   EXPECT_THAT(refusal("context = 99\nsequences = 10001", {}), HasSubstr("more than verify sends"));
 }
 
-}  // namespace
+}  // namespace verify_load_test_test
 }  // namespace kvgauge::load_test

@@ -6,7 +6,7 @@
 #include "verify/bursts.h"
 
 namespace kvgauge::load_test {
-namespace {
+namespace verify_prompts_test {
 
 using PromptForm = Abilities::Form;
 
@@ -96,5 +96,5 @@ TEST(OwnPrompts, AreRefusedWithTheirPlace) {
   EXPECT_THAT(refusal(R"({"prompt": "much too long"})"), HasSubstr("no request is as short as"));
 }
 
-}  // namespace
+}  // namespace verify_prompts_test
 }  // namespace kvgauge::load_test

@@ -4,7 +4,7 @@
 #include "verify/bursts.h"
 
 namespace kvgauge::load_test {
-namespace {
+namespace verify_quality_test {
 
 TEST(Quality, EveryCriterionMustHold) {
   const Acceptance all{.text = "Paris", .pattern = R"(\d{4})", .json = true};
@@ -34,5 +34,5 @@ TEST(Quality, RefusesAPatternThatCannotBeRead) {
   EXPECT_THAT(refusal_of([] { expect_valid({.pattern = "(a"}); }), HasSubstr("missing )"));
 }
 
-}  // namespace
+}  // namespace verify_quality_test
 }  // namespace kvgauge::load_test

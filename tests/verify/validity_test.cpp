@@ -5,7 +5,7 @@
 #include "verify/bursts.h"
 
 namespace kvgauge::load_test {
-namespace {
+namespace verify_validity_test {
 
 using ::testing::ElementsAre;
 using ::testing::StartsWith;
@@ -148,5 +148,5 @@ TEST(Limits, OnlyAWantOfRoomShowsALimit) {
   EXPECT_FALSE(for_room("the connection broke; it was killed; its log ends: context size 512"));
 }
 
-}  // namespace
+}  // namespace verify_validity_test
 }  // namespace kvgauge::load_test

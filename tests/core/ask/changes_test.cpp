@@ -7,7 +7,7 @@
 #include "support/program.h"
 
 namespace kvgauge {
-namespace {
+namespace ask_changes_test {
 
 std::string container_line(const char* name, const char* tag, const char* flags, int card = 0) {
   return fmt::format(
@@ -110,5 +110,5 @@ vllm:request_generation_tokens_sum{model_name="second"} 400
   EXPECT_EQ(servers.at(1)["fits"].boolean(), false);
 }
 
-}  // namespace
+}  // namespace ask_changes_test
 }  // namespace kvgauge

@@ -9,7 +9,7 @@
 #include "support/program.h"
 
 namespace kvgauge {
-namespace {
+namespace ask_explain_test {
 
 using Agreement = ExplainedLine::Match;
 using ::testing::Contains;
@@ -514,5 +514,5 @@ TEST(Explain, RefusesALogWithNothingToRead) {
               HasSubstr("-lv 4"));
 }
 
-}  // namespace
+}  // namespace ask_explain_test
 }  // namespace kvgauge

@@ -15,7 +15,7 @@
 #include "support/tiny_model.h"
 
 namespace kvgauge::asking {
-namespace {
+namespace ask_identify_test {
 
 using IdentifiedAs = Identity::Kind;
 
@@ -193,5 +193,5 @@ TEST(SentFiles, LetEveryFixOfALogBeAskedWithTheLogForItsModel) {
   }
 }
 
-}  // namespace
+}  // namespace ask_identify_test
 }  // namespace kvgauge::asking

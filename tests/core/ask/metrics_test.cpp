@@ -10,7 +10,7 @@
 #include "support/program.h"
 
 namespace kvgauge {
-namespace {
+namespace ask_metrics_test {
 
 using ::testing::Not;
 
@@ -230,5 +230,5 @@ TEST_F(Metrics, GivesFitItsLoad) {
   EXPECT_EQ(json["metrics"]["output"]["value"].real(), 250);
 }
 
-}  // namespace
+}  // namespace ask_metrics_test
 }  // namespace kvgauge

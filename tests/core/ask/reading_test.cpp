@@ -8,7 +8,7 @@
 #include "support/tiny_model.h"
 
 namespace kvgauge {
-namespace {
+namespace ask_reading_test {
 
 ModelChoice from_memory(const std::string& name, const std::string& contents) {
   return {.name = name, .contents = std::make_shared<const std::string>(contents)};
@@ -130,5 +130,5 @@ llama_kv_cache: CPU KV buffer size = 0.38 MiB
   EXPECT_EQ(explain(log, confined({})).answer.value().model.layers, 3);
 }
 
-}  // namespace
+}  // namespace ask_reading_test
 }  // namespace kvgauge

@@ -10,7 +10,7 @@
 #include "support/program.h"
 
 namespace kvgauge {
-namespace {
+namespace ask_upgrade_test {
 
 std::vector<UpgradeStep> steps_for(const std::string& options) {
   return compare(question_from(options)).entries.back().steps;
@@ -83,5 +83,5 @@ TEST(Upgrade, TheLastReleaseDecides) {
               HasSubstr("not a release number"));
 }
 
-}  // namespace
+}  // namespace ask_upgrade_test
 }  // namespace kvgauge

@@ -6,7 +6,7 @@
 #include "support/expect.h"
 
 namespace kvgauge {
-namespace {
+namespace base_concurrently_test {
 
 TEST(Concurrently, RunsEveryTaskOnce) {
   std::vector<int> runs(100);
@@ -23,5 +23,5 @@ TEST(Concurrently, ThrowsTheFirstErrorOfTasksThatRanTogether) {
   EXPECT_EQ(refusal_of([&] { for_each_concurrently(4, 4, task); }), "task 1");
 }
 
-}  // namespace
+}  // namespace base_concurrently_test
 }  // namespace kvgauge

@@ -5,7 +5,7 @@
 #include "support/expect.h"
 
 namespace kvgauge {
-namespace {
+namespace base_json_test {
 
 std::string refusal_of_text(const std::string& text) {
   return refusal_of([&] { Json::parse(text, "a.json"); });
@@ -54,5 +54,5 @@ TEST(Json, NamesTheSlipsThatPeopleMake) {
   EXPECT_THAT(refusal_of_text("```json\n{}"), HasSubstr("a Markdown fence"));
 }
 
-}  // namespace
+}  // namespace base_json_test
 }  // namespace kvgauge

@@ -4,7 +4,7 @@
 #include "support/expect.h"
 
 namespace kvgauge {
-namespace {
+namespace base_text_test {
 
 TEST(Text, GroupsDigitsInThrees) {
   EXPECT_EQ(grouped(999), "999");
@@ -31,5 +31,5 @@ TEST(Text, SuggestsOnlyWhatIsNear) {
   EXPECT_EQ(did_you_mean("orchard", names), "");
 }
 
-}  // namespace
+}  // namespace base_text_test
 }  // namespace kvgauge

@@ -9,7 +9,7 @@
 #include "support/files.h"
 
 namespace kvgauge {
-namespace {
+namespace deploy_plans_test {
 
 using ::testing::Not;
 
@@ -241,5 +241,5 @@ TEST(Turns, KeepEveryClientResidentAndAgreeWithTheEstimate) {
   EXPECT_NEAR(size(question).speed.value().decode.value * run.token.peak, 1, 0.1);
 }
 
-}  // namespace
+}  // namespace deploy_plans_test
 }  // namespace kvgauge

@@ -15,7 +15,7 @@
 #include "support/program.h"
 
 namespace kvgauge {
-namespace {
+namespace deploy_properties_test {
 
 /// `slack` allows for percentiles that are up to 0.1% high.
 bool meets(const ReplayRun& run, double Spread<double>::*at, const Targets& targets, double slack) {
@@ -161,5 +161,5 @@ TEST_P(PlanProperty, ASteadyLoadsPlanIsEnoughAndNoMore) {
 INSTANTIATE_TEST_SUITE_P(Servers, PlanProperty,
                          ::testing::Values("vllm", "sglang", "llama.cpp", "ollama"));
 
-}  // namespace
+}  // namespace deploy_properties_test
 }  // namespace kvgauge

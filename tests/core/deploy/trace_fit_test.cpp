@@ -1,7 +1,7 @@
 #include "core/replay/traces.h"
 
 namespace kvgauge::replaying {
-namespace {
+namespace deploy_trace_fit_test {
 
 TEST(TraceFit, TheSmallestPoolHoldsAsManyAsMayNotWait) {
   // Each takes 1,010 KiB for 2 s. With a wait of 2 s allowed, they run in two rounds.
@@ -96,5 +96,5 @@ TEST(TraceFit, RequestsBeyondTheContextAreNamedAndLeftOut) {
   EXPECT_THAT(note_in(fit.notes, "requests-too-long"), HasSubstr("1 of 2 requests"));
 }
 
-}  // namespace
+}  // namespace deploy_trace_fit_test
 }  // namespace kvgauge::replaying

@@ -7,7 +7,7 @@
 #include "support/expect.h"
 
 namespace kvgauge {
-namespace {
+namespace engines_flag_check_test {
 
 using ::testing::Contains;
 using ::testing::ElementsAre;
@@ -77,5 +77,5 @@ TEST(FlagCheck, TheTablesKnowEveryFlagOfTheRecordedReleases) {
   }
 }
 
-}  // namespace
+}  // namespace engines_flag_check_test
 }  // namespace kvgauge

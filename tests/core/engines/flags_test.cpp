@@ -3,7 +3,7 @@
 #include "support/expect.h"
 
 namespace kvgauge {
-namespace {
+namespace engines_flags_test {
 
 using enum Flag::Takes;
 using enum Flag::Effect;
@@ -54,5 +54,5 @@ TEST(Flags, RewritesInPlaceInTheUsersSpelling) {
   EXPECT_EQ(shell_text(flags.command()), "run --ctx-size 4 --port 80 -no-kvu");
 }
 
-}  // namespace
+}  // namespace engines_flags_test
 }  // namespace kvgauge

@@ -5,7 +5,7 @@
 #include "support/expect.h"
 
 namespace kvgauge {
-namespace {
+namespace engines_log_test {
 
 std::string repeated(std::string_view line, int times) {
   std::string text;
@@ -57,5 +57,5 @@ TEST(Log, RefusesEndlessLines) {
               HasSubstr("20,000 lines like line 20001"));
 }
 
-}  // namespace
+}  // namespace engines_log_test
 }  // namespace kvgauge

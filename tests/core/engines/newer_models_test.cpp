@@ -8,7 +8,7 @@
 #include "support/expect.h"
 
 namespace kvgauge {
-namespace {
+namespace engines_newer_models_test {
 
 Job built_in_job(std::string_view name, std::string_view cards) {
   static const std::vector<Card> known = parse_cards(embedded_file("cards.toml"), "cards.toml");
@@ -136,5 +136,5 @@ TEST(DynamicMixes, HoldPublishedFilesInTheirRanges) {
   EXPECT_TRUE(is_gguf_format("UD-Q4_K_XL"));
 }
 
-}  // namespace
+}  // namespace engines_newer_models_test
 }  // namespace kvgauge

@@ -10,7 +10,7 @@
 #include "support/expect.h"
 
 namespace kvgauge {
-namespace {
+namespace engines_registry_test {
 
 /// Whether a line of code tests for one engine by its name, or includes a server's own header.
 bool singles_out_an_engine(const std::string& line) {
@@ -73,5 +73,5 @@ TEST(Registry, ListsWhatAFrontOffers) {
   EXPECT_EQ(ollama["port"], Json(11434));
 }
 
-}  // namespace
+}  // namespace engines_registry_test
 }  // namespace kvgauge

@@ -5,7 +5,7 @@
 #include "support/expect.h"
 
 namespace kvgauge {
-namespace {
+namespace engines_release_choice_test {
 
 using std::chrono::year;
 
@@ -82,5 +82,5 @@ TEST(ReleaseChoice, ReadsTheReleaseInAServersVersion) {
   EXPECT_EQ(release_in_version("0.0.0"), "");
 }
 
-}  // namespace
+}  // namespace engines_release_choice_test
 }  // namespace kvgauge

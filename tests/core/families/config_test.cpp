@@ -10,7 +10,7 @@
 #include "support/models.h"
 
 namespace kvgauge::families {
-namespace {
+namespace families_config_test {
 
 /// A letter for each layer: Full, Window, Chunk, Latent, Borrowed, Recurrent, X for images.
 std::string letters_of(const Model& model) {
@@ -282,5 +282,5 @@ TEST(ConfigModel, TellsWhatAModelIsFor) {
   EXPECT_FALSE(model_from_json(R"({"model_type": "qwen3", "pooled_for_embedding": true})").encoder);
 }
 
-}  // namespace
+}  // namespace families_config_test
 }  // namespace kvgauge::families

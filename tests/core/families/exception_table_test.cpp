@@ -7,7 +7,7 @@
 #include "support/expect.h"
 
 namespace kvgauge {
-namespace {
+namespace families_exception_table_test {
 
 struct Traits {
   Count page = 16;
@@ -53,5 +53,5 @@ TEST(ExceptionTable, LlamaCppHasARowForEachFamilysArchitecture) {
                                                        "nemotron_h_omni", "olmo3", "qwen25vl"));
 }
 
-}  // namespace
+}  // namespace families_exception_table_test
 }  // namespace kvgauge

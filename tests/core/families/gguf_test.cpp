@@ -4,7 +4,7 @@
 #include "support/models.h"
 
 namespace kvgauge::families {
-namespace {
+namespace families_gguf_test {
 
 /// `keys` are written without the architecture's name.
 Model gguf_model(const std::string& architecture, std::string_view keys,
@@ -160,5 +160,5 @@ TEST(GgufModel, ReadsLoopsAndEncoders) {
   EXPECT_EQ(gguf_model("bert", sizes + R"(, "pooling_type": 4})").purpose, Purpose::Ranking);
 }
 
-}  // namespace
+}  // namespace families_gguf_test
 }  // namespace kvgauge::families

@@ -10,7 +10,7 @@
 #include "support/models.h"
 
 namespace kvgauge::families {
-namespace {
+namespace families_table_test {
 
 TEST(FamilyTable, GivesEachNameToOneRecord) {
   for (const Family& family : table::kFamilies) {
@@ -99,5 +99,5 @@ TEST(FamilyTable, AMisspeltNameDoesNotCompile) {
   EXPECT_FALSE((Compiles<ArchitectureName, kFamily>));
 }
 
-}  // namespace
+}  // namespace families_table_test
 }  // namespace kvgauge::families

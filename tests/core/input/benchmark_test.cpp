@@ -6,7 +6,7 @@
 #include "support/expect.h"
 
 namespace kvgauge {
-namespace {
+namespace input_benchmark_test {
 
 std::vector<BenchmarkTest> tests_in(const std::string& text) { return benchmark_tests(text, "b"); }
 
@@ -120,5 +120,5 @@ TEST(Benchmarks, RefusesDamageByItsLine) {
   EXPECT_TRUE(tests_in("hello\n{\"level\": \"info\"}\n").empty());
 }
 
-}  // namespace
+}  // namespace input_benchmark_test
 }  // namespace kvgauge

@@ -8,7 +8,7 @@
 #include "support/files.h"
 
 namespace kvgauge {
-namespace {
+namespace input_cards_test {
 
 const std::vector<Card>& built_in() {
   static const std::vector<Card> cards = parse_cards(embedded_file("cards.toml"), "cards.toml");
@@ -194,5 +194,5 @@ TEST(CardFile, TakesGbAsMemoryIsSold) {
   EXPECT_EQ(cards.at(0).total, kGiB * 24);
 }
 
-}  // namespace
+}  // namespace input_cards_test
 }  // namespace kvgauge

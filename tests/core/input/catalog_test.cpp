@@ -13,7 +13,7 @@
 #include "support/expect.h"
 
 namespace kvgauge {
-namespace {
+namespace input_catalog_test {
 
 std::string found(std::string_view name) { return find_built_in(name).value_or(BuiltIn{}).name; }
 
@@ -124,5 +124,5 @@ TEST(Catalog, ChoosesAGgufOfARepositoryAsLlamaCppDoes) {
   EXPECT_EQ(format("ollama:unsloth/Qwen3-8B-GGUF"), "");
 }
 
-}  // namespace
+}  // namespace input_catalog_test
 }  // namespace kvgauge

@@ -5,7 +5,7 @@
 #include "support/tiny_model.h"
 
 namespace kvgauge {
-namespace {
+namespace input_model_files_test {
 
 using Files = std::map<std::string, std::string>;
 
@@ -115,5 +115,5 @@ TEST(ModelFolder, SaysWhatItLacks) {
               HasSubstr("not a language model's config"));
 }
 
-}  // namespace
+}  // namespace input_model_files_test
 }  // namespace kvgauge

@@ -8,7 +8,7 @@
 #include "support/requests.h"
 
 namespace kvgauge {
-namespace {
+namespace input_offers_test {
 
 /// "name/card/count/price; " for each offer.
 std::string summary_of(const std::vector<Offer>& offers) {
@@ -125,5 +125,5 @@ TEST(Offers, KnowsEveryCurrencyByItsCodeOrItsSign) {
   EXPECT_THAT(refusal_of_offers("card,price\nl4,2 mil"), HasSubstr("is not a price"));
 }
 
-}  // namespace
+}  // namespace input_offers_test
 }  // namespace kvgauge

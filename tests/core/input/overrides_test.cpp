@@ -3,7 +3,7 @@
 #include "support/expect.h"
 
 namespace kvgauge {
-namespace {
+namespace input_overrides_test {
 
 std::string overridden(std::string_view text, std::string_view overrides) {
   Json config = Json::parse(text, "config");
@@ -25,5 +25,5 @@ TEST(Overrides, MustBeAnObject) {
   EXPECT_THAT(refusal_of([] { overridden("{}", "[1]"); }), HasSubstr("are a list"));
 }
 
-}  // namespace
+}  // namespace input_overrides_test
 }  // namespace kvgauge

@@ -4,7 +4,7 @@
 #include "verify/bursts.h"
 
 namespace kvgauge::load_test {
-namespace {
+namespace load_test_dialect_test {
 
 TEST(Dialects, LlamaCppGetsPromptsOfOneLeadInOneRequest) {
   Burst burst = burst_of(3, 2, 10);
@@ -64,5 +64,5 @@ TEST(ServedModels, AreChosenByNameOrForBeingAlone) {
               HasSubstr("no model called b"));
 }
 
-}  // namespace
+}  // namespace load_test_dialect_test
 }  // namespace kvgauge::load_test

@@ -9,7 +9,7 @@
 #include "support/expect.h"
 
 namespace kvgauge {
-namespace {
+namespace message_test {
 
 TEST(Message, TakesItsArgumentsInTheOrderOfTheirFirstUse) {
   EXPECT_EQ(say("{a} and {b}, then {a} in {{braces}}", "x", 4096),
@@ -64,5 +64,5 @@ TEST(Catalogue, HasTheArgumentsOfTheEnglishInEveryTranslation) {
   }
 }
 
-}  // namespace
+}  // namespace message_test
 }  // namespace kvgauge

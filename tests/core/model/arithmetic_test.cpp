@@ -4,7 +4,7 @@
 #include "support/expect.h"
 
 namespace kvgauge {
-namespace {
+namespace model_arithmetic_test {
 
 TEST(Arithmetic, RefusesWhatLeaves64Bits) {
   EXPECT_THROW(product({Count{1} << 32, Count{1} << 31}), InputError);
@@ -33,5 +33,5 @@ TEST(Figure, ASumTakesTheWeakestEvidenceAndBothRanges) {
   EXPECT_EQ(std::tuple(sum.low, sum.bytes, sum.high), std::tuple(Bytes{14}, Bytes{15}, Bytes{17}));
 }
 
-}  // namespace
+}  // namespace model_arithmetic_test
 }  // namespace kvgauge

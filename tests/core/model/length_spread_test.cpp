@@ -9,7 +9,7 @@
 #include "support/expect.h"
 
 namespace kvgauge {
-namespace {
+namespace model_length_spread_test {
 
 TEST(LengthSpread, OfOneLengthIsThatLengthTimesTheRequests) {
   const LengthSpread spread({{Positions{3000}, 7}});
@@ -44,5 +44,5 @@ TEST(LengthSpread, ComesDownToTheMeanForManyRequests) {
   EXPECT_NEAR(static_cast<double>(spread.together(1'000'000).count), 1e9, 1e7);
 }
 
-}  // namespace
+}  // namespace model_length_spread_test
 }  // namespace kvgauge

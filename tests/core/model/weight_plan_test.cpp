@@ -7,7 +7,7 @@
 #include "support/expect.h"
 
 namespace kvgauge {
-namespace {
+namespace model_weight_plan_test {
 
 std::string type_in(const Model& model, std::string_view format, std::string_view tensor) {
   return tensor_in(weights_as(model, format), tensor).format;
@@ -119,5 +119,5 @@ TEST(WeightPlan, OnlyMixesAreGgufFormats) {
   EXPECT_FALSE(is_gguf_format("mxfp4"));
 }
 
-}  // namespace
+}  // namespace model_weight_plan_test
 }  // namespace kvgauge

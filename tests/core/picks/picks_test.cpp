@@ -17,7 +17,7 @@
 #include "support/tiny_model.h"
 
 namespace kvgauge {
-namespace {
+namespace picks_test {
 
 using ::testing::Not;
 using Role = ModelPick::Role;
@@ -265,5 +265,5 @@ TEST(Picks, ForImagesAStoredGgufIsGivenItsProjector) {
   expect_runs_as_printed(pick);
 }
 
-}  // namespace
+}  // namespace picks_test
 }  // namespace kvgauge

@@ -7,7 +7,7 @@
 #include "support/program.h"
 
 namespace kvgauge {
-namespace {
+namespace plan_budget_test {
 
 Answer answer_for(std::string_view options) { return size(question_from(options)); }
 
@@ -106,5 +106,5 @@ TEST(Comparison, SaysWhyAnEngineDiffersFromTheFormula) {
   }
 }
 
-}  // namespace
+}  // namespace plan_budget_test
 }  // namespace kvgauge

@@ -8,7 +8,7 @@
 #include "support/requests.h"
 
 namespace kvgauge {
-namespace {
+namespace plan_card_list_test {
 
 const std::vector<Card>& known() {
   static const std::vector<Card> cards = parse_cards(embedded_file("cards.toml"), "cards.toml");
@@ -165,5 +165,5 @@ TEST(CardList, WarnsOnceForEachFormatThatACardLacks) {
   EXPECT_THAT(codes("24GiB", {"fp8"}), ElementsAre());
 }
 
-}  // namespace
+}  // namespace plan_card_list_test
 }  // namespace kvgauge

@@ -6,7 +6,7 @@
 #include "support/program.h"
 
 namespace kvgauge {
-namespace {
+namespace plan_card_search_test {
 
 /// 0 for none.
 Count fewest_by_counting_up(const Scenario& scenario, const Card& card) {
@@ -60,5 +60,5 @@ TEST(LastLayout, IsMadeAnewForOtherFlags) {
   EXPECT_EQ(scratch_of(question), with_flash);
 }
 
-}  // namespace
+}  // namespace plan_card_search_test
 }  // namespace kvgauge

@@ -6,7 +6,7 @@
 #include "support/program.h"
 
 namespace kvgauge {
-namespace {
+namespace plan_fit_test {
 
 TEST(Fit, StopsAtTheTrainedLength) {
   const Fit found = fit(question_from("llama-3.1-8b --gpu h100"));
@@ -143,5 +143,5 @@ TEST(Fixes, SayWhatEachCosts) {
   EXPECT_THAT(text, HasSubstr("costs speed: about"));
 }
 
-}  // namespace
+}  // namespace plan_fit_test
 }  // namespace kvgauge

@@ -8,7 +8,7 @@
 #include "support/requests.h"
 
 namespace kvgauge {
-namespace {
+namespace plan_load_extras_test {
 
 Answer answer_with(std::string_view options) { return size(question_from(options)); }
 
@@ -142,5 +142,5 @@ TEST(SharedPrefix, IsPartOfThePrompt) {
               HasSubstr("the shortest has 100 tokens"));
 }
 
-}  // namespace
+}  // namespace plan_load_extras_test
 }  // namespace kvgauge

@@ -12,7 +12,7 @@
 #include "support/tiny_model.h"
 
 namespace kvgauge {
-namespace {
+namespace plan_printed_command_test {
 
 using ::testing::Not;
 using ::testing::StartsWith;
@@ -210,5 +210,5 @@ TEST(PrintedCommand, OfALogsFixNamesTheLoggedModel) {
   }
 }
 
-}  // namespace
+}  // namespace plan_printed_command_test
 }  // namespace kvgauge

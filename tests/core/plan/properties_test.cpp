@@ -19,7 +19,7 @@
 #include "support/tiny_model.h"
 
 namespace kvgauge {
-namespace {
+namespace plan_properties_test {
 
 /// Builds each built-in model once, since a property asks about one of them hundreds of times.
 class RememberedModels : public Sources {
@@ -253,5 +253,5 @@ INSTANTIATE_TEST_SUITE_P(Engines, Property,
 INSTANTIATE_TEST_SUITE_P(Engines, Server,
                          ::testing::Values("llama.cpp", "ollama", "vllm", "sglang"), engine_word);
 
-}  // namespace
+}  // namespace plan_properties_test
 }  // namespace kvgauge

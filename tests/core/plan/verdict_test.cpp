@@ -8,7 +8,7 @@
 #include "support/program.h"
 
 namespace kvgauge {
-namespace {
+namespace plan_verdict_test {
 
 using ::testing::AllOf;
 using ::testing::ElementsAre;
@@ -307,5 +307,5 @@ TEST(Shortage, TheMarginIsWhatTheEngineWasToldToKeepAndTheLinesAddUp) {
       2 * kGiB);
 }
 
-}  // namespace
+}  // namespace plan_verdict_test
 }  // namespace kvgauge

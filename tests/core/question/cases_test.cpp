@@ -5,7 +5,7 @@
 #include "support/program.h"
 
 namespace kvgauge {
-namespace {
+namespace question_cases_test {
 
 using Numbers = std::tuple<std::int64_t, std::int64_t, std::int64_t>;
 
@@ -40,5 +40,5 @@ TEST(SheetCases, TakeTheCapacityOfACommandThatHasNoLoad) {
             Numbers(4, 2048 - 256, 256));
 }
 
-}  // namespace
+}  // namespace question_cases_test
 }  // namespace kvgauge

@@ -10,7 +10,7 @@
 #include "support/tiny_model.h"
 
 namespace kvgauge {
-namespace {
+namespace question_files_test {
 
 using ::testing::ElementsAre;
 using ::testing::Not;
@@ -128,5 +128,5 @@ TEST_F(SheetFiles, NeverHoldAKey) {
   EXPECT_THAT(text_of("s.toml"), Not(HasSubstr("abc")));
 }
 
-}  // namespace
+}  // namespace question_files_test
 }  // namespace kvgauge

@@ -4,7 +4,7 @@
 #include "support/program.h"
 
 namespace kvgauge::asking {
-namespace {
+namespace question_options_test {
 
 using ::testing::ElementsAre;
 
@@ -46,5 +46,5 @@ TEST(Options, RefuseAKeyOfAnotherActionOrOfNone) {
   EXPECT_THAT(refusal_of([] { size_request(R"({"rate": 1})"); }), HasSubstr("not a known key"));
 }
 
-}  // namespace
+}  // namespace question_options_test
 }  // namespace kvgauge::asking

@@ -9,7 +9,7 @@
 #include "support/files.h"
 
 namespace kvgauge::sheets {
-namespace {
+namespace question_text_test {
 
 using ::testing::ElementsAre;
 
@@ -96,5 +96,5 @@ TEST(SheetText, RefusesAnotherFileAndANewerFormat) {
   EXPECT_THAT(refusal_of([] { parse_sheet("version = 2\nnew = 1", "s"); }), HasSubstr("upgrade"));
 }
 
-}  // namespace
+}  // namespace question_text_test
 }  // namespace kvgauge::sheets

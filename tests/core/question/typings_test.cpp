@@ -13,7 +13,7 @@
 #include "write_file.h"
 
 namespace kvgauge::asking {
-namespace {
+namespace question_typings_test {
 
 struct TypeNames {
   const char* python;
@@ -156,5 +156,5 @@ TEST(OptionTypes, AreCurrentForThePage) {
 
 TEST(OptionTypes, AreCurrentForNpm) { expect_current("fronts/npm/src/options.ts", npm_types()); }
 
-}  // namespace
+}  // namespace question_typings_test
 }  // namespace kvgauge::asking

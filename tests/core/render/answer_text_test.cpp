@@ -11,7 +11,7 @@
 #include "support/program.h"
 
 namespace kvgauge {
-namespace {
+namespace render_answer_text_test {
 
 using testing::AllOf;
 using testing::Not;
@@ -99,5 +99,5 @@ TEST(AnswerText, AnEstimateHasTwoOrThreeDigits) {
   EXPECT_EQ(roughly(12'345), "12,300");
 }
 
-}  // namespace
+}  // namespace render_answer_text_test
 }  // namespace kvgauge

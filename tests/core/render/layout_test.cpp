@@ -6,7 +6,7 @@
 #include "support/program.h"
 
 namespace kvgauge {
-namespace {
+namespace render_layout_test {
 
 TEST(Layout, LinesUpAndFoldsLettersOfSeveralBytes) {
   const InLanguage vietnamese(Language::Vietnamese);
@@ -29,5 +29,5 @@ TEST(Layout, KeepsWhatProgramsReadInEnglish) {
   EXPECT_EQ(run_line(question + " --csv --lang vi").output, run_line(question + " --csv").output);
 }
 
-}  // namespace
+}  // namespace render_layout_test
 }  // namespace kvgauge

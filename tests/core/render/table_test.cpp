@@ -3,7 +3,7 @@
 #include "support/expect.h"
 
 namespace kvgauge {
-namespace {
+namespace render_table_test {
 
 using enum Table::Column::Holds;
 
@@ -28,5 +28,5 @@ TEST(Table, KeepsTextFromBecomingMarkup) {
               HasSubstr(R"(| \<b\>\|\[x\](y)? |)"));
 }
 
-}  // namespace
+}  // namespace render_table_test
 }  // namespace kvgauge

@@ -5,7 +5,7 @@
 #include "support/files.h"
 
 namespace kvgauge::replaying {
-namespace {
+namespace replay_command_test {
 
 class ReplayCommand : public testing::Test {
  protected:
@@ -103,5 +103,5 @@ TEST_F(ReplayCommand, RefusesWhatItCannotReplay) {
   }
 }
 
-}  // namespace
+}  // namespace replay_command_test
 }  // namespace kvgauge::replaying

@@ -5,7 +5,7 @@
 #include "core/replay/traces.h"
 
 namespace kvgauge::replaying {
-namespace {
+namespace replay_formula_run_test {
 
 constexpr Bytes kKiB{1024};
 
@@ -97,5 +97,5 @@ TEST(FormulaReplay, PeaksEqualThoseOfEveryRequestSummedAtEachEnd) {
   }
 }
 
-}  // namespace
+}  // namespace replay_formula_run_test
 }  // namespace kvgauge::replaying

@@ -7,7 +7,7 @@
 #include <vector>
 
 namespace kvgauge::replaying {
-namespace {
+namespace replay_histogram_test {
 
 TEST(Histogram, PercentilesAreAtMostAThousandthTooHigh) {
   std::mt19937_64 random(3);
@@ -35,5 +35,5 @@ TEST(Histogram, ARangeWeighsEachOfItsValuesAlike) {
   EXPECT_NEAR(static_cast<double>(histogram.spread().p95), 950'000, 950);
 }
 
-}  // namespace
+}  // namespace replay_histogram_test
 }  // namespace kvgauge::replaying

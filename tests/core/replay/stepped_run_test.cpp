@@ -4,7 +4,7 @@
 #include "core/replay/traces.h"
 
 namespace kvgauge::replaying {
-namespace {
+namespace replay_stepped_run_test {
 
 constexpr const char* kServer = "llama-3.1-8b -- llama-server -c 8192";
 
@@ -142,5 +142,5 @@ TEST(SteppedReplay, AWatcherCanStopIt) {
   EXPECT_THROW(replay(asking(kServer, burst(2, 10, 10)), stop), SystemError);
 }
 
-}  // namespace
+}  // namespace replay_stepped_run_test
 }  // namespace kvgauge::replaying

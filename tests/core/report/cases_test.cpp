@@ -1,7 +1,7 @@
 #include "made_runs.h"
 
 namespace kvgauge::made {
-namespace {
+namespace report_cases_test {
 
 TEST(ReportedCases, AreUntestedWithoutARunHoweverWellTheyFit) {
   const Report report = report_on(llama_sheet(), {});
@@ -89,5 +89,5 @@ TEST(ReportedRuns, GiveThePaceOfTheConcurrentCase) {
   EXPECT_EQ(pace.peak, 16 * kGiB);
 }
 
-}  // namespace
+}  // namespace report_cases_test
 }  // namespace kvgauge::made

@@ -2,7 +2,7 @@
 #include "made_runs.h"
 
 namespace kvgauge::made {
-namespace {
+namespace report_differences_test {
 
 /// Empty if the run counts, which must then show in the outcome too.
 std::string why_not(const Sheet& sheet, const MadeRun& run) {
@@ -131,5 +131,5 @@ TEST(Standing, TakesTheLatestRunsCardsWhereTheSheetNamesNone) {
   }
 }
 
-}  // namespace
+}  // namespace report_differences_test
 }  // namespace kvgauge::made

@@ -5,7 +5,7 @@
 #include "support/files.h"
 
 namespace kvgauge::made {
-namespace {
+namespace report_forms_test {
 
 using ::testing::ContainsRegex;
 
@@ -132,5 +132,5 @@ TEST_F(ReportCommand, SaysWhatGoesWhere) {
               HasSubstr("not a run record"));
 }
 
-}  // namespace
+}  // namespace report_forms_test
 }  // namespace kvgauge::made

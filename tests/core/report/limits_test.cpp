@@ -1,7 +1,7 @@
 #include "made_runs.h"
 
 namespace kvgauge::made {
-namespace {
+namespace report_limits_test {
 
 void add_step(MadeRun& run, std::int64_t input, Outcome outcome) {
   run.cases.push_back({.kind = CaseResult::Kind::Search,
@@ -89,5 +89,5 @@ TEST(ReportedLimits, AreNotSetByAServerThatStalledThoughAnOlderRecordSaysSo) {
   EXPECT_EQ(report_on(llama_sheet(), {run}).limits.back().failed, std::nullopt);
 }
 
-}  // namespace
+}  // namespace report_limits_test
 }  // namespace kvgauge::made

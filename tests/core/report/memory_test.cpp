@@ -1,7 +1,7 @@
 #include "made_runs.h"
 
 namespace kvgauge::made {
-namespace {
+namespace report_memory_test {
 
 using Match = ReportedMemory::Match;
 
@@ -73,5 +73,5 @@ TEST(MemoryRows, KeepsPyTorchsCountersApartAndReadsTheCacheFromItsTensors) {
   EXPECT_THAT(peaks, ElementsAre(Bytes{100}, Bytes{300}));
 }
 
-}  // namespace
+}  // namespace report_memory_test
 }  // namespace kvgauge::made

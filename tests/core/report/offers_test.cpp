@@ -2,7 +2,7 @@
 #include "support/files.h"
 
 namespace kvgauge::made {
-namespace {
+namespace report_offers_test {
 
 TEST(ReportedOffers, AreTestedOnlyByRunsOnTheirOwnCards) {
   const ScratchFolder folder;
@@ -60,5 +60,5 @@ TEST(ReportedOffers, NeedARunOfOneCopysShare) {
             Outcome::Passed);
 }
 
-}  // namespace
+}  // namespace report_offers_test
 }  // namespace kvgauge::made

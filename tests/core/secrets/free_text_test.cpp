@@ -6,7 +6,7 @@
 #include "support/files.h"
 
 namespace kvgauge::secrets {
-namespace {
+namespace secrets_free_text_test {
 
 TEST(Logins, AreDroppedWithTheQuery) {
   EXPECT_EQ(without_logins("https://me:p@ss@host:8/a.gguf?sig=1&b=2"), "https://host:8/a.gguf");
@@ -46,5 +46,5 @@ TEST(Quoting, KnowsTheEnvironmentsValuesUnderAnyName) {
             "(hidden) on FLASHINFER");
 }
 
-}  // namespace
+}  // namespace secrets_free_text_test
 }  // namespace kvgauge::secrets

@@ -19,7 +19,7 @@
 #include "support/tiny_model.h"
 
 namespace kvgauge::secrets {
-namespace {
+namespace secrets_leaks_test {
 
 using ::testing::Not;
 
@@ -273,5 +273,5 @@ TEST(SafeCommand, KeepsWhatIsHarmless) {
   }
 }
 
-}  // namespace
+}  // namespace secrets_leaks_test
 }  // namespace kvgauge::secrets

@@ -7,7 +7,7 @@
 #include "support/program.h"
 
 namespace kvgauge {
-namespace {
+namespace speed_answer_test {
 
 using testing::HasSubstr;
 
@@ -177,5 +177,5 @@ TEST(SpeedInAnswer, RefusesRatesThatCannotBe) {
   }
 }
 
-}  // namespace
+}  // namespace speed_answer_test
 }  // namespace kvgauge

@@ -7,7 +7,7 @@
 #include "support/requests.h"
 
 namespace kvgauge {
-namespace {
+namespace speed_measured_test {
 
 const std::string kQ4 = " --weights Q4_K_M --engine llama.cpp --input 512 --output 128 ";
 
@@ -152,5 +152,5 @@ TEST(SpeedInReport, SetsTheObservedBesideTheEstimate) {
   EXPECT_EQ(json["speed"].array()->front()["observed"]["run"], Json("1.json"));
 }
 
-}  // namespace
+}  // namespace speed_measured_test
 }  // namespace kvgauge

@@ -5,7 +5,7 @@
 #include "kvgauge/error.h"
 
 namespace kvgauge::speed {
-namespace {
+namespace speed_step_model_test {
 
 /// One layer with 1 GB of dense weights and 8 GB in 8 experts, of which a token reaches 2, on a
 /// card of 1 TB a second that reaches all its peaks and has no fixed costs.
@@ -52,5 +52,5 @@ TEST(SpeedConstants, AClassChangesSomeOfThoseForAny) {
   EXPECT_THROW(ConstantsTable("x\tany\tlayers=3\n"), InputError);
 }
 
-}  // namespace
+}  // namespace speed_step_model_test
 }  // namespace kvgauge::speed

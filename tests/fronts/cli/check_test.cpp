@@ -12,7 +12,7 @@
 #include "support/program.h"
 
 namespace kvgauge {
-namespace {
+namespace cli_check_test {
 
 using ::testing::Not;
 using ::testing::StartsWith;
@@ -430,5 +430,5 @@ TEST_F(CheckCommand, SharesItsReaderWithSizeFitAndSheets) {
   EXPECT_THAT(run_line("size --server small " + two).output, HasSubstr("1.7"));
 }
 
-}  // namespace
+}  // namespace cli_check_test
 }  // namespace kvgauge

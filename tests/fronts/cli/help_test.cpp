@@ -5,7 +5,7 @@
 #include "support/program.h"
 
 namespace kvgauge::cli {
-namespace {
+namespace cli_help_test {
 
 std::string offered_for(const std::string& words) {
   return run_line("completion -- " + words).output;
@@ -45,5 +45,5 @@ TEST(Manual, HasEveryCommandWithItsOptions) {
   EXPECT_THAT(page, HasSubstr(R"(\-\-kv\-dtype FORMAT)"));
 }
 
-}  // namespace
+}  // namespace cli_help_test
 }  // namespace kvgauge::cli

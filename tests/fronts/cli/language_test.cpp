@@ -17,7 +17,7 @@
 #include "support/program.h"
 
 namespace kvgauge {
-namespace {
+namespace cli_language_test {
 
 bool is_ascii_letter(char letter) {
   return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z');
@@ -350,5 +350,5 @@ TEST(Vietnamese, LeavesNoEnglishSentenceInFiveHundredQuestions) {
   EXPECT_LE(refused, 170);
 }
 
-}  // namespace
+}  // namespace cli_language_test
 }  // namespace kvgauge

@@ -7,7 +7,7 @@
 #include "support/program.h"
 
 namespace kvgauge {
-namespace {
+namespace cli_learning_test {
 
 using ::testing::ContainsRegex;
 using ::testing::Not;
@@ -187,5 +187,5 @@ TEST(Labels, GiveAPickTheFormatOfItsExperts) {
               ContainsRegex("gpt-oss-20b +MXFP4"));
 }
 
-}  // namespace
+}  // namespace cli_learning_test
 }  // namespace kvgauge

@@ -2,7 +2,7 @@
 #include "support/program.h"
 
 namespace kvgauge {
-namespace {
+namespace cli_long_input_test {
 
 TEST(LongInput, IsOneOfTheSequences) {
   const Json answer =
@@ -27,5 +27,5 @@ TEST(LongInput, StaysOneWhileFitAddsUsualOnes) {
   EXPECT_EQ(fits(*most + 1), false);
 }
 
-}  // namespace
+}  // namespace cli_long_input_test
 }  // namespace kvgauge

@@ -11,7 +11,7 @@
 #include "support/tiny_model.h"
 
 namespace kvgauge {
-namespace {
+namespace cli_outputs_test {
 
 namespace fs = std::filesystem;
 
@@ -129,5 +129,5 @@ comment"""
   EXPECT_EQ(files()["own.toml"], text);
 }
 
-}  // namespace
+}  // namespace cli_outputs_test
 }  // namespace kvgauge

@@ -3,7 +3,7 @@
 #include "support/program.h"
 
 namespace kvgauge {
-namespace {
+namespace cli_readme_test {
 
 /// scripts/refresh-examples rewrites them.
 TEST(Readme, ShowsWhatTheProgramPrints) {
@@ -21,5 +21,5 @@ TEST(Readme, ShowsWhatTheProgramPrints) {
   EXPECT_GT(examples, 0);
 }
 
-}  // namespace
+}  // namespace cli_readme_test
 }  // namespace kvgauge

@@ -6,7 +6,7 @@
 #include "support/requests.h"
 
 namespace kvgauge {
-namespace {
+namespace cli_requests_option_test {
 
 /// 100 prompts, of 2 to 101 tokens with the BOS, that each reserve 8 more.
 class LoadFromRequests : public ::testing::Test {
@@ -205,5 +205,5 @@ TEST_F(SkewedLog, GivesEachRowOfATableItsOwnLoad) {
   EXPECT_THAT(table, HasSubstr(sized("", 400)["load"].dump()));
 }
 
-}  // namespace
+}  // namespace cli_requests_option_test
 }  // namespace kvgauge

@@ -8,7 +8,7 @@
 #include "support/program.h"
 
 namespace kvgauge {
-namespace {
+namespace cli_run_test {
 
 using ::testing::Not;
 
@@ -184,5 +184,5 @@ TEST(Program, ListsWhatItKnows) {
   EXPECT_GE(json_from("cards")["cards"].array()->size(), 40);
 }
 
-}  // namespace
+}  // namespace cli_run_test
 }  // namespace kvgauge

@@ -5,7 +5,7 @@
 #include "support/expect.h"
 
 namespace kvgauge::serve {
-namespace {
+namespace serve_guard_test {
 
 int status_of_get(const Headers& headers) {
   return screen({"GET", "/", headers}).value_or(Response{}).status;
@@ -56,5 +56,5 @@ TEST(Guard, RefusesABodyWhoseSizeIsNotTheDeclaredOne) {
   EXPECT_EQ(screen({"POST", "/api/size", {{"host", "localhost"}}}).value().status, kLengthRequired);
 }
 
-}  // namespace
+}  // namespace serve_guard_test
 }  // namespace kvgauge::serve

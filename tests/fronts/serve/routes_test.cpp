@@ -15,7 +15,7 @@
 #include "support/tiny_model.h"
 
 namespace kvgauge::serve {
-namespace {
+namespace serve_routes_test {
 
 constexpr const char* kTrace = "timestamp,input_tokens,output_tokens\n0,100,20\n1,300,40\n";
 constexpr const char* kLog =
@@ -261,5 +261,5 @@ TEST(Routes, ServeThePageAndNothingElse) {
   EXPECT_EQ(post("cards", "{}").status, kWrongMethod);
 }
 
-}  // namespace
+}  // namespace serve_routes_test
 }  // namespace kvgauge::serve

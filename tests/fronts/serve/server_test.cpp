@@ -19,7 +19,7 @@
 #include "support/program.h"
 
 namespace kvgauge::serve {
-namespace {
+namespace server_test {
 
 constexpr const char* kJsonType = "application/json";
 
@@ -131,5 +131,5 @@ TEST(ServeCommand, RefusesWhatIsNoPort) {
   EXPECT_EQ(run_line("serve --port 65536").status, cli::kRefused);
 }
 
-}  // namespace
+}  // namespace server_test
 }  // namespace kvgauge::serve

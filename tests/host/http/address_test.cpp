@@ -4,7 +4,7 @@
 #include "support/tiny_model.h"
 
 namespace kvgauge {
-namespace {
+namespace http_address_test {
 
 TEST(FileAddress, IsReadWithItsQueryAndWithoutTheHubsToken) {
   MockSites sites;
@@ -24,5 +24,5 @@ TEST(FileAddress, IsReadWithItsQueryAndWithoutTheHubsToken) {
   EXPECT_THAT(failure_of([&] { read_model(base + "m.gguf"); }), HasSubstr("KVGAUGE_OFFLINE"));
 }
 
-}  // namespace
+}  // namespace http_address_test
 }  // namespace kvgauge

@@ -4,7 +4,7 @@
 #include "support/mock_sites.h"
 
 namespace kvgauge::http {
-namespace {
+namespace http_client_test {
 
 using Delivery = HttpResponse::Delivery;
 
@@ -140,5 +140,5 @@ TEST(HttpAddresses, AreNeverFollowedFromHttpsToLess) {
   EXPECT_FALSE(may_follow("http://a.example/", "file:///model.gguf"));
 }
 
-}  // namespace
+}  // namespace http_client_test
 }  // namespace kvgauge::http

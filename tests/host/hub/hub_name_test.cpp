@@ -3,7 +3,7 @@
 #include "support/expect.h"
 
 namespace kvgauge::hub {
-namespace {
+namespace hub_name_test {
 
 TEST(HubName, HasAChoiceAndARevision) {
   EXPECT_EQ(parse_id("org/name-1.5B"), (Name{"org/name-1.5B"}));
@@ -45,5 +45,5 @@ TEST(HubName, RefusesOtherPagesOfTheHub) {
   }
 }
 
-}  // namespace
+}  // namespace hub_name_test
 }  // namespace kvgauge::hub

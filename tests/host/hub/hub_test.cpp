@@ -8,7 +8,7 @@
 #include "support/tiny_model.h"
 
 namespace kvgauge {
-namespace {
+namespace hub_test {
 
 class Hub : public ::testing::Test {
  protected:
@@ -192,5 +192,5 @@ TEST_F(Hub, GivesWayToABuiltInModelOnlyAtItsMainBranch) {
   EXPECT_THAT(note_in(read_model(id).notes, "hub-built-in"), HasSubstr("offline"));
 }
 
-}  // namespace
+}  // namespace hub_test
 }  // namespace kvgauge

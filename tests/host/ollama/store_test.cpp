@@ -10,7 +10,7 @@
 #include "support/tiny_model.h"
 
 namespace kvgauge {
-namespace {
+namespace ollama_store_test {
 
 /// Each layer's kind, such as "model", and its bytes.
 using Layers = std::vector<std::pair<std::string, std::string>>;
@@ -228,5 +228,5 @@ TEST_F(OllamaStore, FollowsAListInTheRegistry) {
   expect_whole(read_model("ollama:tiny:1b"));
 }
 
-}  // namespace
+}  // namespace ollama_store_test
 }  // namespace kvgauge

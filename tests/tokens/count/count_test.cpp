@@ -7,7 +7,7 @@
 #include "support/requests.h"
 
 namespace kvgauge {
-namespace {
+namespace count_test {
 
 std::string prompt_of_words(int words, std::string_view more = {}) {
   std::string text;
@@ -186,5 +186,5 @@ TEST_F(Counting, LeavesNoPartOfAPromptOut) {
               HasSubstr("its earlier turns"));
 }
 
-}  // namespace
+}  // namespace count_test
 }  // namespace kvgauge

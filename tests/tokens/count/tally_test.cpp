@@ -6,7 +6,7 @@
 #include "support/expect.h"
 
 namespace kvgauge {
-namespace {
+namespace count_tally_test {
 
 ValueTally tally_of(const std::vector<Count>& values) {
   ValueTally tally;
@@ -50,5 +50,5 @@ TEST(ValueTally, AgreesWithASortedListAndBinsEveryValueOnce) {
   }
 }
 
-}  // namespace
+}  // namespace count_tally_test
 }  // namespace kvgauge

@@ -10,7 +10,7 @@
 #include "support/tiny_tokenizer.h"
 
 namespace kvgauge {
-namespace {
+namespace loading_read_tokenizer_test {
 
 constexpr const char* kChat = R"({"messages": [{"role": "user", "content": "a"}]})";
 
@@ -171,5 +171,5 @@ TEST_F(ReadTokenizer, TakesAnEmptyTemplateForNone) {
   EXPECT_THAT(read(folder).count(kChat).rejection, HasSubstr("has no chat template"));
 }
 
-}  // namespace
+}  // namespace loading_read_tokenizer_test
 }  // namespace kvgauge

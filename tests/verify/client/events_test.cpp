@@ -7,7 +7,7 @@
 #include "support/expect.h"
 
 namespace kvgauge::http {
-namespace {
+namespace client_events_test {
 
 using ::testing::ElementsAre;
 using ::testing::IsEmpty;
@@ -64,5 +64,5 @@ TEST(Events, GivesUpOnAnEndlessEvent) {
   EXPECT_FALSE(parser.feed(half, {}));
 }
 
-}  // namespace
+}  // namespace client_events_test
 }  // namespace kvgauge::http

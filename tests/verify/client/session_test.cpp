@@ -11,7 +11,7 @@
 #include "system/ports.h"
 
 namespace kvgauge::http {
-namespace {
+namespace client_session_test {
 
 using namespace std::chrono_literals;
 using End = Response::End;
@@ -212,5 +212,5 @@ TEST(Session, RefusesAKeyWithALineBreak) {
               HasSubstr("control character"));
 }
 
-}  // namespace
+}  // namespace client_session_test
 }  // namespace kvgauge::http

@@ -3,7 +3,7 @@
 #include "support/expect.h"
 
 namespace kvgauge::load_test {
-namespace {
+namespace servers_launch_plan_test {
 
 Answer answer_with(const char* engine, std::string_view line, const char* model = "") {
   Answer answer;
@@ -124,5 +124,5 @@ TEST(LaunchConsent, APlaceholderIsNeverLaunched) {
   }
 }
 
-}  // namespace
+}  // namespace servers_launch_plan_test
 }  // namespace kvgauge::load_test

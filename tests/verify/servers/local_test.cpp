@@ -6,7 +6,7 @@
 #include "support/files.h"
 
 namespace kvgauge::load_test {
-namespace {
+namespace servers_local_test {
 
 class LocalCards : public ::testing::Test {
  protected:
@@ -46,5 +46,5 @@ TEST_F(LocalCards, ADriverThatFailsCostsOnlyTheirCounters) {
   EXPECT_THAT(note_in(run.notes, "cards-unread"), HasSubstr("version mismatch"));
 }
 
-}  // namespace
+}  // namespace servers_local_test
 }  // namespace kvgauge::load_test

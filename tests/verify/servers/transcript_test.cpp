@@ -4,7 +4,7 @@
 #include "verify/bursts.h"
 
 namespace kvgauge::load_test {
-namespace {
+namespace servers_transcript_test {
 
 Event counted_token(Count so_far, const char* finish = "") {
   return {.output = Positions{so_far}, .finish = finish};
@@ -69,5 +69,5 @@ TEST(Transcript, OllamasStopAfterRepeatedTokensIsAnEndAndNoBreak) {
   EXPECT_EQ(dialect_named("ollama")->event_in(said).finish, kEndedForRepeating);
 }
 
-}  // namespace
+}  // namespace servers_transcript_test
 }  // namespace kvgauge::load_test

@@ -12,7 +12,7 @@
 #include "system/processes.h"
 
 namespace kvgauge::os {
-namespace {
+namespace system_child_test {
 
 using namespace std::chrono_literals;
 
@@ -114,5 +114,5 @@ TEST_F(ChildTest, IsSeenWithItsWordsAndItsMemory) {
   EXPECT_EQ(resident_memory(child.pid()), std::nullopt);
 }
 
-}  // namespace
+}  // namespace system_child_test
 }  // namespace kvgauge::os

@@ -8,7 +8,7 @@
 #include "support/files.h"
 
 namespace kvgauge::os {
-namespace {
+namespace system_counters_test {
 
 TEST(Counters, ReadsEachCardThatHasMemoryOfItsOwn) {
   const ScopedVariable cards("MOCK_NVML_DEVICES",
@@ -53,5 +53,5 @@ TEST(Sampler, KeepsAPeakThatHasPassedAndStartsAfreshInEachPhase) {
   EXPECT_EQ(sampler.next_phase().at(0).peak, Bytes{30});
 }
 
-}  // namespace
+}  // namespace system_counters_test
 }  // namespace kvgauge::os

@@ -7,7 +7,7 @@
 #include "support/loopback.h"
 
 namespace kvgauge::os {
-namespace {
+namespace system_ports_test {
 
 TEST(Ports, KnowsLoopbackByItsSpellingAlone) {
   for (const char* url : {"http://localhost:8080/v1", "http://127.8.0.1", "http://[::1]:80",
@@ -33,5 +33,5 @@ TEST(Ports, GivesAPortThatNobodyHas) {
   EXPECT_FALSE(listener_at(url).has_value());
 }
 
-}  // namespace
+}  // namespace system_ports_test
 }  // namespace kvgauge::os

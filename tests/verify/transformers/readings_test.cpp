@@ -6,7 +6,7 @@
 #include "support/expect.h"
 
 namespace kvgauge::load_test::in_process {
-namespace {
+namespace transformers_readings_test {
 
 /// To two prompts of 10 and 7 tokens, with 3 to generate.
 std::vector<Reply> replies_to(std::string_view answer) {
@@ -75,5 +75,5 @@ TEST(Readings, SayWhyTheRunnerFailed) {
             "the process was held to 2,048 MiB, the sheet's ram: MemoryError");
 }
 
-}  // namespace
+}  // namespace transformers_readings_test
 }  // namespace kvgauge::load_test::in_process

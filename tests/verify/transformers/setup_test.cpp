@@ -5,7 +5,7 @@
 #include "transformers/runner.h"
 
 namespace kvgauge::load_test::in_process {
-namespace {
+namespace transformers_setup_test {
 
 Question question_about(const std::string& model) {
   Question question;
@@ -75,5 +75,5 @@ TEST(TransformersSetup, RefusesAModelThatIsOnlyAPlan) {
   EXPECT_THAT(refusal_of([&] { setup_for(question); }), HasSubstr("name a real model"));
 }
 
-}  // namespace
+}  // namespace transformers_setup_test
 }  // namespace kvgauge::load_test::in_process

@@ -4,7 +4,7 @@
 #include "support/models.h"
 
 namespace kvgauge {
-namespace {
+namespace formula_engine_test {
 
 Allocation allocate(const Model& model, const Load& load, const CacheOptions& options = {}) {
   return formula::engine().allocate(
@@ -93,5 +93,5 @@ TEST(Formula, RefusesWhatBelongsToAnEngine) {
               HasSubstr("did you mean"));
 }
 
-}  // namespace
+}  // namespace formula_engine_test
 }  // namespace kvgauge

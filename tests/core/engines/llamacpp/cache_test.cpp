@@ -4,7 +4,7 @@
 // allocated for a weightless GGUF of the same shape.
 
 namespace kvgauge::llamacpp {
-namespace {
+namespace llamacpp_cache_test {
 
 TEST(LlamaCppCache, HasFourSlotsSharingTheTrainedLengthByDefault) {
   const Allocation allocation = served(kLlama8b, "");
@@ -192,5 +192,5 @@ TEST(LlamaCppSlots, SavedMemoryRangesFromNothingToItsCaps) {
   EXPECT_EQ(served(kGemma12b, "-c 8192 -np 1 -cram 0").host.saved.high, 15 * kGiB);
 }
 
-}  // namespace
+}  // namespace llamacpp_cache_test
 }  // namespace kvgauge::llamacpp

@@ -1,7 +1,7 @@
 #include "core/engines/llamacpp/served.h"
 
 namespace kvgauge::llamacpp {
-namespace {
+namespace llamacpp_commands_test {
 
 Allocation run(const std::string& line, Hardware hardware = {}) {
   Job job = job_of(model_of(kLlama8b), "", std::move(hardware));
@@ -173,5 +173,5 @@ TEST(LlamaCppLevers, OffloadingStatesWhatEachTokenThenReads) {
   EXPECT_EQ(priced, 3);
 }
 
-}  // namespace
+}  // namespace llamacpp_commands_test
 }  // namespace kvgauge::llamacpp

@@ -3,7 +3,7 @@
 #include "core/engines/llamacpp/served.h"
 
 namespace kvgauge::llamacpp {
-namespace {
+namespace llamacpp_placement_test {
 
 /// Llama 3.1 8B at 8,192 cells has 32 MiB of cache a layer. The host comes first.
 std::vector<Count> layers_by_place(const std::string& flags, const Hardware& hardware,
@@ -326,5 +326,5 @@ TEST(LlamaCppFit, KeepsMostOfItsMarginOnEveryCard) {
   }
 }
 
-}  // namespace
+}  // namespace llamacpp_placement_test
 }  // namespace kvgauge::llamacpp

@@ -7,7 +7,7 @@
 #include "core/engines/llamacpp/served.h"
 
 namespace kvgauge::llamacpp {
-namespace {
+namespace llamacpp_scheduler_test {
 
 using Kind = Event::Kind;
 
@@ -168,5 +168,5 @@ TEST(LlamaCppAdmission, RepeatsEqualTheStepsThatTheyStandFor) {
   EXPECT_GT(repeated, 10'000);
 }
 
-}  // namespace
+}  // namespace llamacpp_scheduler_test
 }  // namespace kvgauge::llamacpp

@@ -5,7 +5,7 @@
 #include "support/program.h"
 
 namespace kvgauge::lmstudio {
-namespace {
+namespace lmstudio_engine_test {
 
 Answer sized(std::string_view options) { return size(question_from(options)); }
 
@@ -68,5 +68,5 @@ TEST(LmStudio, RefusesWhatItCannotTellOrLoad) {
   EXPECT_THAT(refusal("--kv-dtype q8 -- lms load qwen3.5-9b@4bit -c 4096"), HasSubstr("vision"));
 }
 
-}  // namespace
+}  // namespace lmstudio_engine_test
 }  // namespace kvgauge::lmstudio

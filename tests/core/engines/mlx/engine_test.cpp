@@ -10,7 +10,7 @@
 #include "support/program.h"
 
 namespace kvgauge::mlx_lm {
-namespace {
+namespace mlx_engine_test {
 
 using ::testing::AllOf;
 using ::testing::Not;
@@ -200,5 +200,5 @@ TEST(MlxLog, MetalsErrorIsAnsweredInMlxLmsFlags) {
   EXPECT_THAT(with_load.failure->advice, ::testing::StartsWith("--prefill-step-size"));
 }
 
-}  // namespace
+}  // namespace mlx_engine_test
 }  // namespace kvgauge::mlx_lm

@@ -1,7 +1,7 @@
 #include "core/engines/ollama/jobs.h"
 
 namespace kvgauge::ollama {
-namespace {
+namespace ollama_allocate_test {
 
 constexpr Bytes kCell{512};
 constexpr const char* kTwoSlots = "OLLAMA_NUM_PARALLEL=2 OLLAMA_CONTEXT_LENGTH=8192 ollama serve";
@@ -194,5 +194,5 @@ INSTANTIATE_TEST_SUITE_P(Runners, OllamaCards,
                                            std::pair{"qwen3-8b", "0.24"},
                                            std::pair{"qwen3-8b", "0.33"}));
 
-}  // namespace
+}  // namespace ollama_allocate_test
 }  // namespace kvgauge::ollama

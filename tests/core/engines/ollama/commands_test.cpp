@@ -2,7 +2,7 @@
 #include "engines/ollama/modelfile.h"
 
 namespace kvgauge::ollama {
-namespace {
+namespace ollama_commands_test {
 
 using ::testing::ElementsAre;
 using ::testing::Pair;
@@ -141,5 +141,5 @@ TEST(OllamaLevers, ForcingEveryLayerOntoTheCardKeepsTheDefaultContext) {
   EXPECT_EQ(context_of(change.job), 32'768);
 }
 
-}  // namespace
+}  // namespace ollama_commands_test
 }  // namespace kvgauge::ollama

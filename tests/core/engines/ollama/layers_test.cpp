@@ -3,7 +3,7 @@
 #include <gtest/gtest.h>
 
 namespace kvgauge::ollama {
-namespace {
+namespace ollama_layers_test {
 
 using Counts = std::vector<Count>;
 
@@ -36,5 +36,5 @@ TEST(OllamaLayers, PlacesWhatIsAskedForEvenWithoutRoom) {
   EXPECT_TRUE(assigned({2}, 99).output);
 }
 
-}  // namespace
+}  // namespace ollama_layers_test
 }  // namespace kvgauge::ollama

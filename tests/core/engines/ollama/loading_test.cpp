@@ -4,7 +4,7 @@
 #include "input/launch/container.h"
 
 namespace kvgauge::ollama {
-namespace {
+namespace ollama_loading_test {
 
 using ::testing::ContainsRegex;
 using ::testing::EndsWith;
@@ -96,5 +96,5 @@ TEST(OllamaLoading, AUsersOwnLineIsLeftUntilItsModelIsReplaced) {
   EXPECT_THAT(printed(other), ::testing::Not(HasSubstr("mine")));
 }
 
-}  // namespace
+}  // namespace ollama_loading_test
 }  // namespace kvgauge::ollama

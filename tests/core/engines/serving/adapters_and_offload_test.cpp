@@ -6,7 +6,7 @@
 #include "support/program.h"
 
 namespace kvgauge {
-namespace {
+namespace serving_adapters_and_offload_test {
 
 Answer served(std::string_view hardware, std::string_view command) {
   return size(question_from(fmt::format("{} -- {}", hardware, command)));
@@ -115,5 +115,5 @@ TEST(DraftHead, BorrowsTheServedModelsTables) {
             Bytes{2} * (218'112'000 + 4096 + 32'000 * 4096 + 4 * 4096 * 4096));
 }
 
-}  // namespace
+}  // namespace serving_adapters_and_offload_test
 }  // namespace kvgauge

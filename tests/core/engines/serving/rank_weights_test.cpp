@@ -4,7 +4,7 @@
 #include "support/expect.h"
 
 namespace kvgauge::serving {
-namespace {
+namespace serving_rank_weights_test {
 
 Bytes held(Role role, std::optional<Count> layer, const Shard& shard, bool tied = false) {
   const Weights weights{.tensors = {{.role = role, .layer = layer, .bytes = Bytes{800}}},
@@ -34,5 +34,5 @@ TEST(RankWeights, DraftLayersCountOnlyWhenLoaded) {
   EXPECT_EQ(held(Role::Draft, 10, shard), Bytes{400});
 }
 
-}  // namespace
+}  // namespace serving_rank_weights_test
 }  // namespace kvgauge::serving

@@ -4,7 +4,7 @@
 #include "support/expect.h"
 
 namespace kvgauge::serving {
-namespace {
+namespace serving_split_test {
 
 using ::testing::ElementsAre;
 
@@ -44,5 +44,5 @@ TEST(Stages, AListMustCoverEveryLayer) {
               HasSubstr("give 2 numbers that add up to 10"));
 }
 
-}  // namespace
+}  // namespace serving_split_test
 }  // namespace kvgauge::serving

@@ -3,7 +3,7 @@
 #include "support/expect.h"
 
 namespace kvgauge::serving {
-namespace {
+namespace serving_state_test {
 
 TEST(State, SplitsChannelsAndHeadsAndKeepsSpeculativeInputs) {
   // Qwen3-Next: 16 key heads and 32 value heads of 128, a kernel of 4.
@@ -19,5 +19,5 @@ TEST(State, EveryRankHoldsACopyOfASingleMambaGroup) {
   EXPECT_EQ(state_per_rank(layer, 4).conv, (2048 + 256) * 3);
 }
 
-}  // namespace
+}  // namespace serving_state_test
 }  // namespace kvgauge::serving

@@ -3,7 +3,7 @@
 #include "core/engines/sglang/jobs.h"
 
 namespace kvgauge::sglang {
-namespace {
+namespace sglang_engine_test {
 
 Allocation allocate(const Job& job) { return engine().allocate(job); }
 
@@ -135,5 +135,5 @@ TEST(Sglang, ALeverRaisesTheFractionUntilTheLoadFits) {
   EXPECT_EQ(enough->summary, "--mem-fraction-static 0.81");
 }
 
-}  // namespace
+}  // namespace sglang_engine_test
 }  // namespace kvgauge::sglang

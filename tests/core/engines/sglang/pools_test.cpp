@@ -3,7 +3,7 @@
 #include "core/engines/sglang/jobs.h"
 
 namespace kvgauge::sglang {
-namespace {
+namespace sglang_pools_test {
 
 // Numbers without a working are what SGLang 1.0.1's own configurator makes of 20 GiB.
 Pools pools_of(const Job& job, Bytes budget = kGiB * 20) {
@@ -91,5 +91,5 @@ TEST(SglangPools, ALoadIsDealtOutOverTheSchedulers) {
   EXPECT_EQ(need.tokens, 1008 + 2 * 112 + 16);
 }
 
-}  // namespace
+}  // namespace sglang_pools_test
 }  // namespace kvgauge::sglang

@@ -2,7 +2,7 @@
 #include "support/scheduling.h"
 
 namespace kvgauge::sglang {
-namespace {
+namespace sglang_scheduler_test {
 
 using namespace scheduling;
 using testing::ElementsAre;
@@ -125,5 +125,5 @@ TEST(SglangScheduler, IsSoundOnRandomTraffic) {
   }
 }
 
-}  // namespace
+}  // namespace sglang_scheduler_test
 }  // namespace kvgauge::sglang

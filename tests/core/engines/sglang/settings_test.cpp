@@ -3,7 +3,7 @@
 #include "core/engines/sglang/jobs.h"
 
 namespace kvgauge::sglang {
-namespace {
+namespace sglang_settings_test {
 
 std::string refusal_for(const Job& job) {
   return refusal_of([&] { settings_of(job); });
@@ -119,5 +119,5 @@ TEST(SglangSettings, GptOssOnASmallBlackwellCardLosesRoomToItsExpertKernel) {
   EXPECT_TRUE(starts("--mem-fraction-static 0.95 --moe-runner-backend marlin"));
 }
 
-}  // namespace
+}  // namespace sglang_settings_test
 }  // namespace kvgauge::sglang

@@ -5,7 +5,7 @@
 
 // The shapes in these tests were read from the library's tensors, with tools/transformers_sweep.
 namespace kvgauge::transformers {
-namespace {
+namespace transformers_cache_tensors_test {
 
 constexpr Version k517{5, 17};
 
@@ -96,5 +96,5 @@ TEST(CacheTensors, ClaimsNoMoreThanWasMeasured) {
   EXPECT_FALSE(contents_of(kLlama, {.release = {6, 0}}).notes.empty());
 }
 
-}  // namespace
+}  // namespace transformers_cache_tensors_test
 }  // namespace kvgauge::transformers

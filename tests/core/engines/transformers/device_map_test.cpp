@@ -1,7 +1,7 @@
 #include "core/engines/transformers/jobs.h"
 
 namespace kvgauge::transformers {
-namespace {
+namespace transformers_device_map_test {
 
 using ::testing::ElementsAre;
 
@@ -71,5 +71,5 @@ TEST(DeviceMap, WarnsOfWeightsLeftOnDisk) {
   EXPECT_THAT(note_in(result.notes, "weights-on-disk"), HasSubstr("14"));
 }
 
-}  // namespace
+}  // namespace transformers_device_map_test
 }  // namespace kvgauge::transformers

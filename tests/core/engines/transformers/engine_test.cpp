@@ -1,7 +1,7 @@
 #include "core/engines/transformers/jobs.h"
 
 namespace kvgauge::transformers {
-namespace {
+namespace transformers_engine_test {
 
 // 2 x 32 layers x 8 heads x 128 x 2 bytes
 constexpr Bytes kPosition{131'072};
@@ -132,5 +132,5 @@ TEST(OffloadedCache, MovesWindowsOnlyWhenItIsDynamic) {
   EXPECT_EQ(on_device("offloaded_static"), position * (2 * 256 + 2 * 1000));
 }
 
-}  // namespace
+}  // namespace transformers_engine_test
 }  // namespace kvgauge::transformers

@@ -4,7 +4,7 @@
 #include "engines/transformers/engine.h"
 
 namespace kvgauge::transformers {
-namespace {
+namespace transformers_levers_test {
 
 Job on_a_card(std::string_view config, const std::map<std::string, std::string>& settings = {}) {
   const Job job = job_of(config, generating(4, 16384, 128), settings);
@@ -49,5 +49,5 @@ TEST(Levers, OffersNothingThatTransformersRefuses) {
   EXPECT_FALSE(change_with(on_a_card(R"({"model_type": "gpt_oss"})"), "--set attn_implementation"));
 }
 
-}  // namespace
+}  // namespace transformers_levers_test
 }  // namespace kvgauge::transformers

@@ -5,7 +5,7 @@
 #include "support/counted.h"
 
 namespace kvgauge::transformers {
-namespace {
+namespace transformers_peak_test {
 
 constexpr std::string_view kSmallMixtral = R"({"model_type": "mixtral", "hidden_size": 384,
     "num_hidden_layers": 4, "num_attention_heads": 8, "num_key_value_heads": 2, "head_dim": 48,
@@ -155,5 +155,5 @@ TEST(Peak, LinesAddUpForAnyLoadAndPlacement) {
   }
 }
 
-}  // namespace
+}  // namespace transformers_peak_test
 }  // namespace kvgauge::transformers

@@ -3,7 +3,7 @@
 #include "core/engines/transformers/jobs.h"
 
 namespace kvgauge::transformers {
-namespace {
+namespace transformers_quantized_cache_test {
 
 constexpr Count kValues = 65'536;  // For each position: 2 x 32 layers x 8 heads x 128.
 
@@ -83,5 +83,5 @@ TEST(QuantizedCache, RefusesWhatTransformersCannotRun) {
   EXPECT_THAT(refusal(beams), HasSubstr("use 5.19"));
 }
 
-}  // namespace
+}  // namespace transformers_quantized_cache_test
 }  // namespace kvgauge::transformers

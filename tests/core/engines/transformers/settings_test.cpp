@@ -3,7 +3,7 @@
 #include "core/engines/transformers/jobs.h"
 
 namespace kvgauge::transformers {
-namespace {
+namespace transformers_settings_test {
 
 Job asking(const std::map<std::string, std::string>& settings, const std::string& kv_dtype = "") {
   Job job = job_of(kLlama8b, uniform(1, Positions{128}), settings);
@@ -72,5 +72,5 @@ TEST(Settings, NamesTheWayOutOfEachMistake) {
   for (const auto& [job, way_out] : mistakes) EXPECT_THAT(refusal(job), HasSubstr(way_out));
 }
 
-}  // namespace
+}  // namespace transformers_settings_test
 }  // namespace kvgauge::transformers

@@ -6,7 +6,7 @@
 #include "engines/vllm/settings.h"
 
 namespace kvgauge::vllm {
-namespace {
+namespace vllm_budget_test {
 
 TEST(VllmBudget, MatchesPublicLogsOfLlamaOnH100s) {
   // vLLM 0.19 printed these as "Available KV cache memory", the least over the ranks.
@@ -303,5 +303,5 @@ TEST(VllmBudget, WarnsOfFp8BlocksThatAnOldReleaseCannotCut) {
   EXPECT_FALSE(warns("-tp 8", "0.29"));
 }
 
-}  // namespace
+}  // namespace vllm_budget_test
 }  // namespace kvgauge::vllm

@@ -2,7 +2,7 @@
 #include "engines/vllm/arguments.h"
 
 namespace kvgauge::vllm {
-namespace {
+namespace vllm_commands_test {
 
 Command typed(std::string_view line) { return command_from(shell_words(line)); }
 
@@ -164,5 +164,5 @@ TEST(VllmLevers, EachMakesRoomForALongerSequence) {
                                               "--cpu-offload-gb 1"));
 }
 
-}  // namespace
+}  // namespace vllm_commands_test
 }  // namespace kvgauge::vllm

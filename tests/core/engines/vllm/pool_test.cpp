@@ -3,7 +3,7 @@
 #include "core/engines/vllm/serve.h"
 
 namespace kvgauge::vllm {
-namespace {
+namespace vllm_pool_test {
 
 /// The pool's blocks, their size, and those that one full-length request takes.
 using Blocks = std::array<Count, 3>;
@@ -164,5 +164,5 @@ TEST(VllmPool, RefusesWhatVllmDoesNotServe) {
   EXPECT_THAT(refusal_to_serve(R"({"model_type": "t5"})", ""), HasSubstr("cross-attention"));
 }
 
-}  // namespace
+}  // namespace vllm_pool_test
 }  // namespace kvgauge::vllm

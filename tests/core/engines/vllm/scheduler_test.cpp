@@ -2,7 +2,7 @@
 #include "support/scheduling.h"
 
 namespace kvgauge::vllm {
-namespace {
+namespace vllm_scheduler_test {
 
 using namespace scheduling;
 using testing::ElementsAre;
@@ -133,5 +133,5 @@ TEST(VllmScheduler, IsSoundOnRandomTraffic) {
   }
 }
 
-}  // namespace
+}  // namespace vllm_scheduler_test
 }  // namespace kvgauge::vllm

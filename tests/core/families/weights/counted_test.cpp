@@ -6,7 +6,7 @@
 #include "support/expect.h"
 
 namespace kvgauge::families::weights {
-namespace {
+namespace weights_counted_test {
 
 using ::testing::ElementsAre;
 
@@ -200,5 +200,5 @@ TEST(Counted, DropsNoGroupOfModulesInSilence) {
   EXPECT_NE(note_in(quantised("qwen3-8b", settings.dump()).notes, "weights-unknown"), "");
 }
 
-}  // namespace
+}  // namespace weights_counted_test
 }  // namespace kvgauge::families::weights

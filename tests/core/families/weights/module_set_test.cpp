@@ -3,7 +3,7 @@
 #include "support/expect.h"
 
 namespace kvgauge::families::weights {
-namespace {
+namespace weights_module_set_test {
 
 TEST(ModuleSet, ANameMatchesWholeParts) {
   const ModuleSet set({"gate", "model.language_model.layers.1.self_attn"});
@@ -32,5 +32,5 @@ TEST(ModuleSet, SaysWhenAPatternCannotBeRead) {
   EXPECT_TRUE(set.holds("lm_head"));
 }
 
-}  // namespace
+}  // namespace weights_module_set_test
 }  // namespace kvgauge::families::weights

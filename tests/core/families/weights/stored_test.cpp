@@ -6,7 +6,7 @@
 #include "support/expect.h"
 
 namespace kvgauge::families::weights {
-namespace {
+namespace weights_stored_test {
 
 using ::testing::ElementsAre;
 
@@ -189,5 +189,5 @@ TEST(StoredCheckpoint, ARoutersScaleIsAParameter) {
   EXPECT_EQ(parameters_of(checkpoint({stored("model.layers.0.router.scale", {16})})), 16);
 }
 
-}  // namespace
+}  // namespace weights_stored_test
 }  // namespace kvgauge::families::weights

@@ -1,7 +1,7 @@
 #include "yaml_input.h"
 
 namespace kvgauge::deployment {
-namespace {
+namespace deployment_compose_test {
 
 YamlInput compose_service(const std::string& fields) {
   return yaml_input("services:\n  llm:\n    image: vllm/vllm-openai:v0.30.0\n" + fields,
@@ -120,5 +120,5 @@ TEST(ComposeFile, VariablesThatDoubleEachOtherAreRefused) {
               HasSubstr("over 262,144 bytes, which is the limit"));
 }
 
-}  // namespace
+}  // namespace deployment_compose_test
 }  // namespace kvgauge::deployment

@@ -3,7 +3,7 @@
 #include "lines_read.h"
 
 namespace kvgauge::deployment::lines_test {
-namespace {
+namespace deployment_dockerfile_test {
 
 Found in_dockerfile(const std::string& text, const Texts& beside = {}) {
   return found_in({"Dockerfile", text}, beside);
@@ -80,5 +80,5 @@ TEST(Dockerfile, ReportsWhatDockerWouldNotRunAsItIsMeant) {
               HasSubstr("Dockerfile:3: Docker has no such"));
 }
 
-}  // namespace
+}  // namespace deployment_dockerfile_test
 }  // namespace kvgauge::deployment::lines_test

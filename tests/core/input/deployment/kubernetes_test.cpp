@@ -6,7 +6,7 @@
 #include "yaml_input.h"
 
 namespace kvgauge::deployment {
-namespace {
+namespace deployment_kubernetes_test {
 
 /// A pod of one container, given as the insides of flow maps.
 std::string pod_with(const std::string& container, const std::string& spec = "") {
@@ -378,5 +378,5 @@ spec:
   EXPECT_EQ(found.servers[1].models.at(0).model, "a/b");
 }
 
-}  // namespace
+}  // namespace deployment_kubernetes_test
 }  // namespace kvgauge::deployment

@@ -1,7 +1,7 @@
 #include "yaml_input.h"
 
 namespace kvgauge::deployment {
-namespace {
+namespace deployment_llama_swap_test {
 
 std::string swap_groups(const std::string& rules) {
   return groups_in(yaml_input("models:\n  a: &m {cmd: llama-server -m x}\n  b: *m\n  c: *m\n"
@@ -63,5 +63,5 @@ TEST(LlamaSwap, AMatrixListsThem) {
   EXPECT_THAT(refusal_of([] { swap_groups("matrix: {sets: {one: +one}}"); }), HasSubstr("circle"));
 }
 
-}  // namespace
+}  // namespace deployment_llama_swap_test
 }  // namespace kvgauge::deployment

@@ -3,7 +3,7 @@
 #include "support/expect.h"
 
 namespace kvgauge {
-namespace {
+namespace deployment_pasted_compose_test {
 
 std::string pasted_line(const std::string& service) {
   return shell_text(command_from(shell_words(
@@ -86,5 +86,5 @@ TEST(PastedCompose, RefusesWhatItCannotSee) {
   EXPECT_THAT(refusal("    [}"), HasSubstr("text:5: not valid YAML"));
 }
 
-}  // namespace
+}  // namespace deployment_pasted_compose_test
 }  // namespace kvgauge

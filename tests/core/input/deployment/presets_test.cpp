@@ -1,7 +1,7 @@
 #include "lines_read.h"
 
 namespace kvgauge::deployment::lines_test {
-namespace {
+namespace deployment_presets_test {
 
 constexpr const char* kTwoPresets =
     "version = 1\n[*]\nc = 8192 ; for all\nno-kv-offload = true\n\n"
@@ -46,5 +46,5 @@ TEST(RouterPresets, ReportsAFileThatIsMissingOrThatTheServerRejects) {
               HasSubstr("m.ini:3: the server takes only"));
 }
 
-}  // namespace
+}  // namespace deployment_presets_test
 }  // namespace kvgauge::deployment::lines_test

@@ -7,7 +7,7 @@
 #include "lines_read.h"
 
 namespace kvgauge::deployment::lines_test {
-namespace {
+namespace deployment_script_test {
 
 using ScriptGroups = std::vector<std::vector<std::size_t>>;
 
@@ -363,5 +363,5 @@ TEST(ScriptReader, ADamagedScriptIsReadOrRefused) {
   EXPECT_GT(read, 50);
 }
 
-}  // namespace
+}  // namespace deployment_script_test
 }  // namespace kvgauge::deployment::lines_test

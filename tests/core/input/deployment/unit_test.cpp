@@ -1,7 +1,7 @@
 #include "lines_read.h"
 
 namespace kvgauge::deployment::lines_test {
-namespace {
+namespace deployment_unit_test {
 
 Found in_service(const std::string& lines, const Texts& beside = {}) {
   return found_in({"chat.service", "[Service]\n" + lines}, beside);
@@ -71,5 +71,5 @@ TEST(SystemdUnit, AQuadletIsItsPodmanCommand) {
   EXPECT_EQ(found.servers.at(0).resources.shared_memory, kGiB);
 }
 
-}  // namespace
+}  // namespace deployment_unit_test
 }  // namespace kvgauge::deployment::lines_test

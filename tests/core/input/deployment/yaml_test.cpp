@@ -5,7 +5,7 @@
 #include "support/expect.h"
 
 namespace kvgauge {
-namespace {
+namespace deployment_yaml_test {
 
 Yaml first_document(const std::string& text) {
   return read_yaml(text, "a.yaml", "a.yaml", RepeatedKeys::Refused).at(0);
@@ -76,5 +76,5 @@ TEST(Yaml, StopsAtItsLimits) {
   EXPECT_THAT(yaml_refusal(documents), HasSubstr("10,000 documents"));
 }
 
-}  // namespace
+}  // namespace deployment_yaml_test
 }  // namespace kvgauge

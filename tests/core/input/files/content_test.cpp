@@ -5,7 +5,7 @@
 #include "support/safetensors_writer.h"
 
 namespace kvgauge {
-namespace {
+namespace files_content_test {
 
 using namespace std::string_literals;
 
@@ -81,5 +81,5 @@ TEST(ReadJsonObject, ReadsWhatPowerShellRedirects) {
               HasSubstr("a list, where a JSON object is needed"));
 }
 
-}  // namespace
+}  // namespace files_content_test
 }  // namespace kvgauge

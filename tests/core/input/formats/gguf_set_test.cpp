@@ -7,7 +7,7 @@
 #include "support/memory_file.h"
 
 namespace kvgauge {
-namespace {
+namespace formats_gguf_set_test {
 
 using ::testing::ElementsAre;
 
@@ -112,5 +112,5 @@ TEST(ChooseProjector, TakesTheNearestFolderThenTheNearestBits) {
   EXPECT_EQ(choose_projector({"b/mmproj-F16.gguf"}, "a/m-Q8_0.gguf"), std::nullopt);
 }
 
-}  // namespace
+}  // namespace formats_gguf_set_test
 }  // namespace kvgauge

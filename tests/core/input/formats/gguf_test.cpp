@@ -7,7 +7,7 @@
 #include "support/memory_file.h"
 
 namespace kvgauge {
-namespace {
+namespace formats_gguf_test {
 
 GgufFile parsed(const std::string& bytes) {
   File file = memory_file("m.gguf", bytes);
@@ -158,5 +158,5 @@ TEST(Gguf, ReadsOrRefusesAHeaderWithAnyBytesChanged) {
   EXPECT_GT(refused, 1000);
 }
 
-}  // namespace
+}  // namespace formats_gguf_test
 }  // namespace kvgauge

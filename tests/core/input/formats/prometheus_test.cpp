@@ -3,7 +3,7 @@
 #include "support/expect.h"
 
 namespace kvgauge::prometheus {
-namespace {
+namespace formats_prometheus_test {
 
 TEST(Prometheus, AddsUpTheRanks) {
   const std::vector<Metric> metrics = read_metrics(
@@ -32,5 +32,5 @@ TEST(Prometheus, KeepsOnlyThePrefix) {
   EXPECT_EQ(read_metrics("python_gc 1\nsglang:token_usage 0.25\n", "sglang:").size(), 1U);
 }
 
-}  // namespace
+}  // namespace formats_prometheus_test
 }  // namespace kvgauge::prometheus

@@ -5,7 +5,7 @@
 #include "support/safetensors_writer.h"
 
 namespace kvgauge {
-namespace {
+namespace formats_safetensors_set_test {
 
 constexpr const char* kIndex = "model.safetensors.index.json";
 constexpr const char* kFirstShard = "model-00001-of-00002.safetensors";
@@ -87,5 +87,5 @@ TEST(ChooseSafetensors, TakesAnotherNameOnlyWhenItIsTheOnlySet) {
   EXPECT_EQ(choose_safetensors({"adapter_model.safetensors", "onnx/model.safetensors"}), "");
 }
 
-}  // namespace
+}  // namespace formats_safetensors_set_test
 }  // namespace kvgauge

@@ -6,7 +6,7 @@
 #include "support/safetensors_writer.h"
 
 namespace kvgauge {
-namespace {
+namespace formats_safetensors_test {
 
 SafetensorsFile parsed_header(const std::string& bytes) {
   File file = memory_file("m.safetensors", bytes);
@@ -62,5 +62,5 @@ TEST(Safetensors, ChecksTheHeadersLengthBeforeReadingIt) {
               HasSubstr("past the format's limit"));
 }
 
-}  // namespace
+}  // namespace formats_safetensors_test
 }  // namespace kvgauge

@@ -5,7 +5,7 @@
 #include "support/expect.h"
 
 namespace kvgauge {
-namespace {
+namespace launch_command_test {
 
 using ::testing::ElementsAre;
 
@@ -103,5 +103,5 @@ TEST(Command, RefusesALongDashAndEndlessWords) {
               HasSubstr("more than 4,096 words"));
 }
 
-}  // namespace
+}  // namespace launch_command_test
 }  // namespace kvgauge

@@ -3,7 +3,7 @@
 #include "support/expect.h"
 
 namespace kvgauge::launch {
-namespace {
+namespace launch_flag_file_test {
 
 TEST(ConfigFile, GivesOneFlagForEachKey) {
   const std::string text = R"(
@@ -43,5 +43,5 @@ TEST(ConfigFile, NamesItsLimitsAndANoBreakSpace) {
   EXPECT_THAT(refusal("a:\u00a01\nb: 2"), HasSubstr("no-break"));
 }
 
-}  // namespace
+}  // namespace launch_flag_file_test
 }  // namespace kvgauge::launch

@@ -8,7 +8,7 @@
 #include "support/expect.h"
 
 namespace kvgauge {
-namespace {
+namespace launch_powershell_test {
 
 using ::testing::ElementsAre;
 using ::testing::StartsWith;
@@ -87,5 +87,5 @@ TEST(PowerShell, AnyWordsSurviveBeingPrinted) {
   }
 }
 
-}  // namespace
+}  // namespace launch_powershell_test
 }  // namespace kvgauge

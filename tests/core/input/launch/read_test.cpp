@@ -8,7 +8,7 @@
 #include "support/expect.h"
 
 namespace kvgauge::launch {
-namespace {
+namespace launch_read_test {
 
 using ::testing::ElementsAre;
 
@@ -207,5 +207,5 @@ TEST(LaunchPaths, AreFollowedThroughMountsAndFolders) {
   EXPECT_EQ(outside("docker run -v volume:/m i", "/m/a"), "/m/a");
 }
 
-}  // namespace
+}  // namespace launch_read_test
 }  // namespace kvgauge::launch

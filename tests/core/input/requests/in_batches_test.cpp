@@ -8,7 +8,7 @@
 #include "support/requests.h"
 
 namespace kvgauge {
-namespace {
+namespace requests_in_batches_test {
 
 constexpr Count kManyLines = 50'000;
 
@@ -50,5 +50,5 @@ TEST(InBatches, StopsWhenTheWatcherThrows) {
   EXPECT_THROW(in_batches_of_lines(2, interrupt, nothing), std::logic_error);
 }
 
-}  // namespace
+}  // namespace requests_in_batches_test
 }  // namespace kvgauge

@@ -10,7 +10,7 @@
 #include "support/requests.h"
 
 namespace kvgauge {
-namespace {
+namespace requests_read_requests_test {
 
 using namespace std::string_literals;
 using ::testing::ElementsAre;
@@ -217,5 +217,5 @@ TEST(ReadRequests, NamesTheLineOfABrokenItemOfAList) {
               HasSubstr("input:2: not valid JSON: a single or curly quote"));
 }
 
-}  // namespace
+}  // namespace requests_read_requests_test
 }  // namespace kvgauge

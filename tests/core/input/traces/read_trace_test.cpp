@@ -11,7 +11,7 @@
 #include "tokenizer.h"
 
 namespace kvgauge {
-namespace {
+namespace traces_read_trace_test {
 
 using ::testing::ElementsAre;
 using Rows = std::vector<std::string>;
@@ -462,5 +462,5 @@ TEST(TraceTimes, KeepTheNanosecondsOfUnixTime) {
   EXPECT_EQ(seconds_between("1700179230.000000001", "1700179230000000003"), 2e-9);
 }
 
-}  // namespace
+}  // namespace traces_read_trace_test
 }  // namespace kvgauge

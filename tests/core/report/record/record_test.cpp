@@ -10,7 +10,7 @@
 #include "write_file.h"
 
 namespace kvgauge {
-namespace {
+namespace record_test {
 
 /// Never change this file: records that people have stored look like it.
 std::string version_1() { return source_file("tests/core/report/record/version1.json"); }
@@ -101,5 +101,5 @@ TEST(Record, RefusesEveryRecordThatWasCutShort) {
   }
 }
 
-}  // namespace
+}  // namespace record_test
 }  // namespace kvgauge
