@@ -96,11 +96,11 @@ class TextIdentifier {
     if (telling == true) return {IdentityKind::Log};
     if (names_launch_file(source_, Sources())) return {IdentityKind::Launch};
     if (stray_failure_in(lines)) return {IdentityKind::Error};
-    if (written != MachineText::Log && names_server() && is_command()) {
+    if (written != MachineText::LogLines && names_server() && is_command()) {
       return {IdentityKind::Command};
     }
     if (const auto table = is_json ? std::nullopt : kind_of_table(written)) return {*table};
-    if (telling || written == MachineText::Log) return {IdentityKind::Log};
+    if (telling || written == MachineText::LogLines) return {IdentityKind::Log};
     if (layout == RecordLayout::JsonLines && lines.size() > 1) return {IdentityKind::Trace};
     if (pasted_ && !is_json && trim(text_).find_first_of(" \t\n") == std::string_view::npos) {
       return as_name(std::string(trim(text_)));

@@ -132,7 +132,8 @@ std::vector<std::string> engines_compared(const Question& question) {
 }
 
 Comparison comparison_of(const Subject& subject, const Question& question) {
-  const std::vector<std::string> choices = engines_compared(question);
+  const std::vector<std::string> choices =
+      compares_engines(question) ? engines_compared(question) : engine_names();
   const bool of_one_engine = std::ranges::all_of(choices, [&](const std::string& choice) {
     return &engine_of_choice(choice) == &engine_of_choice(choices.front());
   });

@@ -66,10 +66,11 @@ std::optional<std::string> across_mounts(const std::vector<launch::Mount>& mount
 }
 
 /// Gives each container the models that any of them fetches into a volume that it mounts too.
-void share_downloads(std::vector<ContainerSpec>& containers, ExpansionBudget& budget) {
+void share_downloads(std::vector<ContainerSpec>& containers, const Context& context,
+                     ExpansionBudget& budget) {
   std::vector<FetchedModel> fetched;
   for (const ContainerSpec& container : containers) {
-    for (FetchedModel& model : models_fetched_by(container, container.command())) {
+    for (FetchedModel& model : models_fetched_by(container, container.command(), context)) {
       budget.spend(container.options.size(), model.place);
       const auto outside = across_mounts(mounts_in(container), model.path, false);
       if (!outside && !model.path.empty()) continue;
@@ -101,7 +102,7 @@ class ComposeReader {
     for (const ComposeService& service : project_.services) {
       containers.push_back(container_of_service(service, context_, budget_));
     }
-    share_downloads(containers, budget_);
+    share_downloads(containers, context_, budget_);
     for (std::size_t i = 0; i < containers.size(); ++i) {
       add_service(project_.services[i], std::move(containers[i]));
     }

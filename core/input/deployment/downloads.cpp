@@ -74,18 +74,25 @@ FetchedModel address_download(const DownloadStep& step) {
   return {};
 }
 
-std::optional<FetchedModel> download_in(const DownloadStep& step) {
+/// The model that a step, from its word `first`, has an engine's server fetch; or "".
+std::string model_pulled_in(const DownloadStep& step, std::size_t first, const Context& context) {
+  const Command command{.words = {step.begin() + static_cast<std::ptrdiff_t>(first), step.end()}};
+  for (const launch::Server& server : context.servers) {
+    if (server.model_asked_for == nullptr || !server.recognises(command)) continue;
+    return server.model_asked_for(command);
+  }
+  return "";
+}
+
+std::optional<FetchedModel> download_in(const DownloadStep& step, const Context& context) {
   for (std::size_t i = 0; i + 1 < step.size(); ++i) {
     const std::string program = launch::program_name(step[i]);
     if (has_word("echo printf #", program)) break;
     const DownloadStep rest(step.begin() + static_cast<std::ptrdiff_t>(i) + 1, step.end());
     FetchedModel fetched;
-    if (program == "ollama" && has_word("pull run", rest[0]) && rest.size() > 1) {
-      const auto name = std::find_if(rest.begin() + 1, rest.end(), [](const std::string& word) {
-        return !word.starts_with('-');
-      });
-      if (name == rest.end() || contains(*name, "$")) break;
-      return FetchedModel{fmt::format("{}:{}", program, *name)};
+    if (std::string pulled = model_pulled_in(step, i, context); !pulled.empty()) {
+      if (contains(pulled, "$")) break;
+      return FetchedModel{std::move(pulled)};
     }
     if (has_word("hf huggingface-cli", program) && rest[0] == "download") {
       fetched = hub_download(rest);
@@ -107,7 +114,8 @@ std::optional<FetchedModel> download_in(const DownloadStep& step) {
 }  // namespace
 
 std::vector<FetchedModel> models_fetched_by(const ContainerSpec& container,
-                                            const std::vector<PlacedText>& command) {
+                                            const std::vector<PlacedText>& command,
+                                            const Context& context) {
   constexpr std::size_t kMostWordsInStep = 64;
   std::vector<FetchedModel> models;
   DownloadStep step;
@@ -121,7 +129,7 @@ std::vector<FetchedModel> models_fetched_by(const ContainerSpec& container,
   };
   const auto end_step = [&] {
     end_word();
-    if (std::optional<FetchedModel> fetched = download_in(std::exchange(step, {}))) {
+    if (std::optional<FetchedModel> fetched = download_in(std::exchange(step, {}), context)) {
       fetched->place = start;
       models.push_back(std::move(*fetched));
     }

@@ -282,14 +282,14 @@ class PodContainerReader {
 };
 
 /// With their paths as "/VOLUME/PATH".
-void add_pod_downloads(const Yaml& container, const ContainerSpec& spec,
+void add_pod_downloads(const Yaml& container, const ContainerSpec& spec, const Context& context,
                        std::vector<FetchedModel>& models) {
   std::vector<PlacedText> hook;
   for (const Yaml& word : container["lifecycle"]["postStart"]["exec"]["command"].items()) {
     hook.push_back(written_text(word));
   }
   for (const std::vector<PlacedText>& command : {spec.command(), hook}) {
-    for (FetchedModel& model : models_fetched_by(spec, command)) {
+    for (FetchedModel& model : models_fetched_by(spec, command, context)) {
       if (!model.path.empty()) {
         const std::optional<std::string> path = through_volumes(container, model.path, false);
         if (!path) continue;
@@ -312,7 +312,7 @@ std::vector<ContainerSpec> containers_of(const Pod& pod, const Manifest& manifes
         refuse("{place}: an item of \"{key}\" must be a map", where(place_of(container)), key);
       }
       ContainerSpec spec = PodContainerReader(container, pod, manifest).spec();
-      add_pod_downloads(container, spec, fetched);
+      add_pod_downloads(container, spec, manifest.context, fetched);
       if (key != "containers" && container["restartPolicy"].text() != "Always") continue;
       running.push_back(container);
       specs.push_back(std::move(spec));

@@ -10,7 +10,7 @@
 namespace kvgauge {
 
 /// Text that programs write, and that would pass for one prompt a line.
-enum class MachineText { Metrics, Stream, Numbers, Log, Settings };
+enum class MachineText { Metrics, Stream, Numbers, LogLines, Settings };
 
 /// By the lines at its start. Passes nothing.
 std::optional<MachineText> machine_text_of(TextStream& text);
