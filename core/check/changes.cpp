@@ -6,6 +6,7 @@
 #include <functional>
 #include <iterator>
 #include <map>
+#include <ranges>
 #include <set>
 #include <string>
 #include <utility>
@@ -75,10 +76,10 @@ void replace_flag(const Engine& engine, const std::string& name,
                   const std::vector<std::string>& words, Command& command) {
   const Flags flags = engine.typed_flags(command);
   command = flags.command();
-  for (auto found = flags.occurrences().rbegin(); found != flags.occurrences().rend(); ++found) {
-    if (name_of_occurrence(*found) != name) continue;
-    const auto first = command.words.begin() + static_cast<Count>(found->first_word);
-    command.words.erase(first, first + static_cast<Count>(found->words));
+  for (const Flags::Occurrence& found : std::views::reverse(flags.occurrences())) {
+    if (name_of_occurrence(found) != name) continue;
+    const auto first = command.words.begin() + static_cast<Count>(found.first_word);
+    command.words.erase(first, first + static_cast<Count>(found.words));
   }
   command.words.insert(command.words.end(), words.begin(), words.end());
 }

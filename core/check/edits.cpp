@@ -38,6 +38,7 @@ std::string key_in(const std::string& word) {
 std::vector<Setting> settings_in(const std::vector<std::string>& words) {
   const Command command = command_from(words);
   std::vector<Setting> settings;
+  settings.reserve(command.environment.size());
   for (const auto& variable : command.environment) {
     settings.push_back({variable.first, {variable.second}, shell_text({{variable}, {}})});
   }

@@ -157,6 +157,7 @@ std::vector<Site> sites_for(const deployment::FoundServer& found,
   const SiteMaker maker(found, command, question);
   if (!question.gpu.empty()) return {maker.given()};
   std::vector<Site> sites;
+  sites.reserve(found.resources.machines.size());
   for (const deployment::Machine& machine : found.resources.machines) {
     sites.push_back(maker.on(machine));
   }

@@ -126,7 +126,7 @@ std::string memory_words(const Answer& answer, const Style& style) {
 }
 
 std::string ruling_words(const Verdict& verdict) {
-  const std::string ruling = verdict_words(verdict);
+  std::string ruling = verdict_words(verdict);
   if (verdict.fits != true || verdict.spill.empty()) return ruling;
   return say("{verdict}, with {spill}", ruling, verdict.spill);
 }

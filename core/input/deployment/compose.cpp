@@ -99,6 +99,7 @@ class ComposeReader {
   Found found() && {
     found_.remarks = project_.remarks;
     std::vector<ContainerSpec> containers;
+    containers.reserve(project_.services.size());
     for (const ComposeService& service : project_.services) {
       containers.push_back(container_of_service(service, context_, budget_));
     }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <utility>
 
 #include "base/text.h"
@@ -163,8 +164,8 @@ class ComposeProjectReader {
       layers.push_back(document_of(file));
     }
     const std::span<const Yaml> named = one_or_more(entry["env_file"]);
-    for (auto path = named.rbegin(); path != named.rend(); ++path) {
-      variables->add_defaults(named_file(*path, outer, depth));
+    for (const Yaml& path : std::views::reverse(named)) {
+      variables->add_defaults(named_file(path, outer, depth));
     }
     if (defaults && named.empty()) variables->add_defaults(*defaults);
     add_project(layers, variables, depth + 1);

@@ -136,7 +136,7 @@ class Interpreter {
   void report_unread(Origin origin, const std::string& why);
   bool could_be_server(const Values& words, int depth);
   Site site_within(const Values& words, const Route& route);
-  void run_child(Site site, const Values& variables, const Value& folder,
+  void run_child(Site site, const Values& variables, const Value& start,
                  const std::function<void(Interpreter&)>& action);
   void take_job(const ScriptFile& script);
   Values exported();

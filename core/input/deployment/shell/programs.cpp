@@ -623,7 +623,7 @@ void Interpreter::start_shell(const Values& words, const Route& route) {
       const auto written = std::ranges::find_if(*operand, [](const Run& run) { return !run.gap; });
       script = {*operand, written == operand->end() ? here_ : written->origin, ""};
       if (++operand != own.end()) child.state_.set("0", variable_with(*operand++));
-    } else if ((script = child.script_at(*operand))) {
+    } else if (script = child.script_at(*operand); script) {
       child.state_.set("0", variable_with(value_of(script->path, {})));
       ++operand;
     } else {
