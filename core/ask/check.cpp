@@ -177,7 +177,7 @@ class FileChecker {
     }
     if (scraped_of_.empty() && !chosen.empty()) {
       refuse(
-          "--metrics: the scrapes do not say which of these servers they are of; choose one with "
+          "--metrics: the scrapes do not say which server they came from; choose one with "
           "--server, and give only its scrapes");
     }
   }
@@ -211,8 +211,9 @@ class FileChecker {
       own.lengths.clear();
       sheet.requests.clear();
     } else if (!scraped_.empty()) {
-      notes.push_back(warning("no-metrics", say("the metrics are not of this server, so it is "
-                                                "judged without them")));
+      notes.push_back(
+          warning("no-metrics",
+                  say("the metrics come from another server, so they are ignored for this one")));
     }
     sheet = overridden(sheet, options, sources);
     if (scraped != scraped_of_.end()) own.scraped = scraped->second;

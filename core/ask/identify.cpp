@@ -267,9 +267,10 @@ Identity identify(const Source& source, bool pasted) {
   reader_accepts([&] { return (content = content_of(file)) == Content::Json; }, &as_model);
   if (content == Content::Gguf) return identity_of_gguf(source);
   if (content == Content::Safetensors) {
-    return {.kind = IdentityKind::Safetensors,
-            .refusal = say("Weights alone do not tell the heads or the windows. Give the model's "
-                           "folder, or its config.json with them.")};
+    return {
+        .kind = IdentityKind::Safetensors,
+        .refusal = say("The weights alone do not give the number of attention heads or the sliding "
+                       "window. Give the model's folder, or its config.json with them.")};
   }
   try {
     return TextIdentifier(source, pasted).identity();

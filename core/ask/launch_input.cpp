@@ -54,7 +54,7 @@ LaunchFile whole_launch_file(const Source& source, const Sources& sources) {
   if (const std::size_t at = file.text.find('\0'); at != std::string::npos) {
     const auto line =
         std::count(file.text.begin(), file.text.begin() + static_cast<Count>(at), '\n');
-    refuse("{place}: holds a NUL byte, so it is damaged or no text",
+    refuse("{place}: has a NUL byte, so it is damaged or is not a text file",
            where({file.name, static_cast<int>(line) + 1}));
   }
   return file;

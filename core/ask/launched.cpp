@@ -199,8 +199,9 @@ void place_on_site(const Launched& server, RequestFromFile& made) {
   const checking::Site site = tightest_site(sites, question, *made.sources);
   if (sites.size() > 1) {
     made.notes.push_back(
-        note_from({site.place, say("it may land on {machines}, and this is the smallest, {machine}",
-                                   counted(std::ssize(sites), "machine"), printable(site.written))},
+        note_from({site.place,
+                   say("it can be scheduled on {machines}; it is sized on the smallest, {machine}",
+                       counted(std::ssize(sites), "machine"), printable(site.written))},
                   Note::Level::Remark));
   }
   for (const std::optional<deployment::Remark>& said : {site.shortage, site.warning}) {
@@ -352,10 +353,11 @@ std::optional<RequestFromFile> request_from_file(const asking::Request& request,
     made.notes.push_back(note_from(said, Note::Level::Remark));
   }
   if (!entry.found.together.empty()) {
-    made.notes.push_back(note_from({{file.name},
-                                    say("this server is sized alone, but some of the file's run at "
-                                        "the same time; kvgauge check judges them together")},
-                                   Note::Level::Warning));
+    made.notes.push_back(
+        note_from({{file.name},
+                   say("this server is sized alone, but other servers in the file run at the same "
+                       "time; kvgauge check judges them together")},
+                  Note::Level::Warning));
   }
   for (const deployment::SeenFile& seen : server.found->files) {
     const auto names_it = [&](const std::string& word) { return word.ends_with(seen.path); };

@@ -228,7 +228,7 @@ class VersionEdits {
     } else if (given_cards(before_) != given_cards(after_)) {
       sentence = say("Its container is given other cards of the machine.");
     } else if (held_by_others(was) != held_by_others(is)) {
-      sentence = say("The servers beside it hold another part of its cards.");
+      sentence = say("The other servers on its cards now use a different amount of memory.");
     }
     if (!sentence.empty()) {
       edits_.push_back({sentence, [after](Sized& sized) { take_cards(*after, sized); }});
@@ -324,7 +324,7 @@ class EditWalk {
   void arrive(Answer answer) {
     UpgradeStep step{
         .kind = pending_.empty() ? UpgradeStep::Kind::Unexplained : UpgradeStep::Kind::Edit,
-        .cause = pending_.empty() ? say("Unexplained by the edits that are listed.")
+        .cause = pending_.empty() ? say("The listed edits do not explain this change.")
                                   : join(pending_, " "),
         .before = key_figures(last_),
         .after = key_figures(answer)};

@@ -260,8 +260,8 @@ class Sharing {
         checked.beside = with_rest.beside;
         const std::string setting = fmt::format("{}={}", variable, limit);
         rule_out(checked, {place_named_in(setting, *members_[member].found),
-                           say("it fits alone, but not beside the other models that {setting} is "
-                               "to keep loaded, so they would unload one another",
+                           say("it fits alone, but not with the other models that {setting} keeps "
+                               "loaded, so they would evict one another",
                                setting)});
       } else if (displaces) {
         checked.warnings.push_back(

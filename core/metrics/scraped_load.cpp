@@ -134,7 +134,8 @@ void measure_lengths(const Reading& last, const Counters& counted_now, ScrapedLo
   const double whole = held + (counted_now.output_tokens > 0 ? 1 : 0);
   load.longest = {whole, held, whole, Evidence::Observed, say("the server's longest sequence")};
   const double output = whole * counted_now.output_tokens / tokens_served(counted_now);
-  const std::string basis = say("the longest sequence, divided as all the tokens are");
+  const std::string basis =
+      say("the longest sequence, split into input and output in the overall ratio");
   load.input = {whole - output, 0, whole, Evidence::Estimated, basis};
   load.output = {output, 0, whole, Evidence::Estimated, basis};
 }

@@ -95,8 +95,9 @@ void add_snapshots(const prometheus::Scrape& scrape,
     for (const Engine* engine : all_engines()) {
       if (metric_names_of(*engine) != nullptr) titles.emplace_back(engine->title);
     }
-    refuse("{place}: these metrics are of none of {engines}; save the server's own /metrics",
-           scrape.place, join(titles, ", "));
+    refuse(
+        "{place}: these metrics do not come from any of {engines}; save the server's own /metrics",
+        scrape.place, join(titles, ", "));
   }
   adopt_unnamed(servers);
   for (auto& [key, samples] : servers) {
@@ -128,7 +129,8 @@ std::vector<ScrapedLoad> loads_in(std::span<const prometheus::Scrape> scrapes,
   }
   if (interval &&
       std::ranges::none_of(snapshots, [](const auto& held) { return held.second.size() > 1; })) {
-    if (scrapes.size() == 1) refuse("--interval is the time between two scrapes; add a second");
+    if (scrapes.size() == 1)
+      refuse("--interval is the time between two scrapes; give a second scrape with --metrics");
     refuse("{first} and {second} are scrapes of different servers; give two of the same",
            scrapes[0].place, scrapes[1].place);
   }

@@ -82,8 +82,10 @@ Note scraped_load_note(const ScrapedLoad& load, const std::vector<std::string>& 
                             scraped_number(load.input.value), scraped_number(load.output.value)));
   }
   if (load.longest && load.requests) {
-    sentences.push_back(say("The longest since it started had {low} to {high} in all (estimated).",
-                            scraped_number(load.longest->low), scraped_number(load.longest->high)));
+    sentences.push_back(
+        say("The longest request since it started had {low} to {high} tokens, input and output "
+            "together (estimated).",
+            scraped_number(load.longest->low), scraped_number(load.longest->high)));
   } else if (load.longest) {
     sentences.push_back(say("Its longest sequence had {tokens} tokens (observed).",
                             scraped_number(load.longest->value)));
@@ -100,13 +102,15 @@ Note scraped_load_note(const ScrapedLoad& load, const std::vector<std::string>& 
         say("Output tokens a second: {rate}.", scraped_number(load.throughput->value)));
   }
   if (!typed.empty())
-    sentences.push_back(say("Options replace part of it: {options}.", join(typed, ", ")));
+    sentences.push_back(
+        say("These options override the scraped load: {options}.", join(typed, ", ")));
   return remark("load-from-metrics", join(sentences, " "));
 }
 
 Note scraped_limits_note(const ScrapedLoad& load) {
   std::vector<std::string> sentences = {
-      say("Metrics keep no peak, so more may have run at once; give --sequences for yours.")};
+      say("Metrics record no peak, so more requests may have run at once; give your peak with "
+          "--sequences.")};
   if (!load.requests) {
     sentences.push_back(
         say("{title} counts no requests, so each is sized as the longest.", load.engine->title));

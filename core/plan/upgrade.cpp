@@ -60,10 +60,12 @@ class ReleaseWalk {
 
   std::string unexplained_words(const Answer& answer) const {
     if (answer.command != last_.command) {
-      return say("Unexplained by a named rule, though kvgauge chooses other flags for it.");
+      return say(
+          "No known change in this release explains it, but kvgauge chooses different flags for "
+          "it.");
     }
     if (answer.engine.release == last_.engine.release) {
-      return say("Unexplained: no named rule accounts for it.");
+      return say("No known change in this release explains it.");
     }
     return say("Unexplained: no named rule accounts for this change since {release}.",
                last_.engine.release);

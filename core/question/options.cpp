@@ -166,7 +166,7 @@ constexpr Option kOptions[] = {
      Message("Take the input and output from your requests, or a log of their lengths")},
     {"sheet", at<&Request::sheet>, kCheck, kLoadGroup, "FILE", Message("Take the load and the targets from a sheet")},
     {"metrics", at<&Request::metrics>, kWithLoad | kCheck, kLoadGroup, "FILE",
-     Message("Take the load from a server's saved /metrics; give two scrapes for the time between")},
+     Message("Take the load from a server's saved /metrics; give two scrapes to use only the traffic between them")},
     {"interval", at<&Request::interval>, kWithLoad | kCheck, kLoadGroup, "SECONDS",
      Message("The time between the scrapes, where they hold no times")},
     {"tokenizer", at<&Request::tokenizer>, kWithLoad, kLoadGroup, "MODEL",

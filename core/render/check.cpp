@@ -112,7 +112,7 @@ std::string memory_words(const Answer& answer, const Style& style) {
     if (budget.in_use == Bytes{}) {
       return say("{memory}: {needed} of {usable}", budget.name, need, usable);
     }
-    return say("{memory}: {needed} of {usable}, beside {taken} of others", budget.name, need,
+    return say("{memory}: {needed} of {usable}; other servers use {taken}", budget.name, need,
                usable, readable(budget.in_use, style.decimal));
   };
   std::vector<std::string> parts;
@@ -280,7 +280,7 @@ std::vector<Statement> change_statements(const ServerChange& change, const Style
 
 std::string changes_tally(const std::vector<ServerChange>& changes) {
   const auto same = std::ranges::count_if(changes, is_unchanged);
-  if (same == std::ssize(changes)) return say("What changed: nothing that bears on a server.");
+  if (same == std::ssize(changes)) return say("No change affects a server.");
   if (same == 0) return say("What changed:");
   return say("What changed, apart from {servers} that did not:", counted(same, "server"));
 }

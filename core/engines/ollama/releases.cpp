@@ -43,7 +43,7 @@ constexpr ReleaseRow<Rules> kChanges[] = {
     {{0, 31, 2}, [](Rules& r) { r.llama_cpp = 9888; },
      Message("It carries a later build of llama.cpp, with that build's rules.")},
     {{0, 31, 2}, adds<Feature::ProjectorMargin>,
-     Message("llama-server leaves the projector's size free.")},
+     Message("llama-server reserves room for the projector.")},
     {{0, 31, 2}, adds<Feature::PascalFlashAttention>,
      Message("Pascal cards get flash attention.")},
     {{0, 32, 15}, [](Rules& r) { r.llama_cpp = 10488; },
@@ -53,7 +53,7 @@ constexpr ReleaseRow<Rules> kChanges[] = {
     {{0, 40, 0}, adds<Feature::PlainImports>,
      Message("Safetensors are stored for the MLX runner, not converted to GGUF.")},
     {{0, 40, 0}, adds<Feature::RunnerLists>,
-     Message("A Mac takes a tag's form for MLX.")},
+     Message("On a Mac, the MLX variant of a tag is used.")},
 };
 // clang-format on
 

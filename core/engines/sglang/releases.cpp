@@ -43,7 +43,7 @@ constexpr ReleaseRow<Rules> kChanges[] = {
     {{1, 0, 0}, [](Rules& r) { r.fa4_for_odd_heads = true; },
      Message("Heads of an unusual size get the fa4 kernel.")},
     {{1, 0, 0}, [](Rules& r) { r.replays_drafts = true; },
-     Message("A delta rule keeps a drafted token's inputs, not a whole state.")},
+     Message("Delta-rule layers keep a drafted token's inputs, not a whole state.")},
     {{1, 0, 0}, [](Rules& r) { r.cuts_fp8_blocks = true; },
      Message("A rank's part of an expert may end inside a block of fp8 scales.")},
 };

@@ -39,7 +39,7 @@ std::vector<std::size_t> starting_order(const std::vector<ComposeService>& servi
   }
   for (std::size_t i = 0; i < services.size(); ++i) {
     if (waits_for[i] == 0) continue;
-    refuse("{place}: its \"depends_on\" leads in a circle", where(services[i].place));
+    refuse("{place}: \"depends_on\" has a cycle", where(services[i].place));
   }
   return order;
 }

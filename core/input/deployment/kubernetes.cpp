@@ -67,8 +67,8 @@ Found read_leader_and_workers(const Yaml& group, const Manifest& manifest) {
   found = servers_of_pod(std::move(others), name, manifest);
   for (FoundServer& server : found.servers) {
     if (server.obstacle || size == 2) continue;
-    server.obstacle = {server.place, say("Its leader starts no server, so kvgauge cannot tell how "
-                                         "many of its workers make one.")};
+    server.obstacle = {server.place, say("Its leader pod starts no server, so kvgauge cannot tell "
+                                         "how many workers form one server.")};
   }
   return found;
 }

@@ -91,8 +91,9 @@ class PodContainerReader {
   }
 
   static std::string from_absent_map(const std::string& name) {
-    return say("It comes from the ConfigMap {name}, which the input does not hold exactly once.",
-               printable(name));
+    return say(
+        "It comes from the ConfigMap {name}, which is missing from the input or is there twice.",
+        printable(name));
   }
 
   PlacedText value_in_map(const Yaml& value) {

@@ -144,8 +144,9 @@ class PodResourceReader {
     }
     if (made.is_null()) {
       spec_.has_accelerator = true;
-      return hinder(claim, say("The template of its claim {name} is not in the input.",
-                               printable(claim["name"].text())));
+      return hinder(claim,
+                    say("The ResourceClaimTemplate for its claim {name} is not in the input.",
+                        printable(claim["name"].text())));
     }
     for (const Yaml& request : made["spec"]["spec"]["devices"]["requests"].items()) {
       manifest_.budget.spend(0, spec_.place);

@@ -54,8 +54,8 @@ std::vector<PresetSection> preset_sections(const std::string& text, Place place)
           where(place));
     }
     if (sections.size() > kMostServersInFile || sections.back().entries.size() > kMostPresetKeys) {
-      refuse("{place}: presets may have {sections} sections of {keys} keys", where(place),
-             grouped(kMostServersInFile), kMostPresetKeys);
+      refuse("{place}: a presets file can have at most {sections} sections of {keys} keys each",
+             where(place), grouped(kMostServersInFile), kMostPresetKeys);
     }
   }
   return sections;
@@ -173,8 +173,8 @@ std::optional<SeenFile> presets_of(FoundServer& server, const Command& command,
     read = context.beside(from, launch::program_name(outside));
     if (!read) return std::nullopt;
     server.remarks.push_back(
-        {server.place, say("{file} is taken for the file of that name which this line names.",
-                           printable(read->name))});
+        {server.place,
+         say("{file} is assumed to be the file that this line refers to.", printable(read->name))});
   }
   return SeenFile{path, std::move(read->text), {read->name, 1}};
 }
@@ -243,8 +243,8 @@ Found read_presets(const LaunchFile& file, const Context& context) {
   if (!found.together.empty()) {
     found.remarks.push_back(
         {{file.name},
-         say("The server is taken to keep up to {count} loaded, as it does by default. Check the "
-             "file that starts it to judge its own limit.",
+         say("The server is assumed to keep up to {count} loaded, its default. To use the real "
+             "limit, check the file that starts it.",
              counted(static_cast<std::int64_t>(rules.usually_at_most), "model"))});
   }
   return found;

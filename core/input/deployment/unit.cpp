@@ -101,8 +101,8 @@ class UnitReader {
       server.name = name_.substr(0, name_.rfind('.'));
     server.remarks.insert(server.remarks.end(), remarks_.begin(), remarks_.end());
     if (stray_) {
-      server.obstacle = {*stray_, say("systemd passes over this line. If it belongs to the line "
-                                      "before it, end that with \\ and put no blank after it.")};
+      server.obstacle = {*stray_, say("systemd ignores this line. If it belongs to the line before "
+                                      "it, end that with \\ and put no blank after it.")};
     }
     // Docker's daemon starts a container outside the service, so the limit is not the server's.
     const bool is_outside = std::ranges::any_of(
@@ -174,9 +174,8 @@ class UnitReader {
     }
     if (!file) return std::nullopt;
     if (is_whole)
-      remarks_.push_back(
-          {place, say("{file} is taken for the file of that name which this line names.",
-                      printable(file->name))});
+      remarks_.push_back({place, say("{file} is assumed to be the file that this line refers to.",
+                                     printable(file->name))});
     return environment_file(*file, raw, ledger_);
   }
 
@@ -224,8 +223,9 @@ class UnitReader {
       const shell::Origin origin = shell::origin_of(word);
       if (std::string name; RE2::FullMatch(shell::marked(word), kWhole, &name)) {
         if (!variables_.contains(name) && !unread_ && holds_further_words(name)) {
-          remarks_.push_back({ledger_.place_of(origin),
-                              say("The unit does not set {name}, so it adds no words.", name)});
+          remarks_.push_back(
+              {ledger_.place_of(origin),
+               say("The unit does not set {name}, so it expands to nothing.", name)});
           continue;
         }
         for (const shell::Value& one : unit_words(variable(name, origin), ledger_)) {

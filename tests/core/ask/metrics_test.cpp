@@ -152,7 +152,7 @@ TEST_F(Metrics, RefusesWhatIsNoWholeScrape) {
   EXPECT_THAT(messages({whole.substr(0, whole.find("vllm:request_generation_tokens_count"))}),
               HasSubstr("lacks request_generation_tokens_count"));
   EXPECT_THAT(messages({R"({"detail":"Not Found"})"}), HasSubstr("no Prometheus metrics"));
-  EXPECT_THAT(messages({"go_goroutines 7\n"}), HasSubstr("of none of"));
+  EXPECT_THAT(messages({"go_goroutines 7\n"}), HasSubstr("do not come from any of"));
 }
 
 TEST_F(Metrics, LetsTypedOptionsWin) {

@@ -268,7 +268,7 @@ TEST_F(CheckCommand, KeepsAsManyOfOllamasModelsLoadedAsItsLimitSays) {
                        limit);
   };
   EXPECT_EQ(checked(project(1), "--gpu rtx4090")["fits"], Json(true));
-  EXPECT_THAT(reason_in(checked(project(2), "--gpu rtx4090")), HasSubstr("unload one another"));
+  EXPECT_THAT(reason_in(checked(project(2), "--gpu rtx4090")), HasSubstr("evict one another"));
   EXPECT_THAT(check(project(0), "--gpu rtx4090").output, HasSubstr("take turns"));
   EXPECT_EQ(checked(project(2), "--gpu l40s")["fits"], Json(true));
 }

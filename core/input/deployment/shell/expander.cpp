@@ -250,7 +250,7 @@ void Expander::add_fields(const Bits& bits, bool are_files, Values& fields) {
     if (std::exchange(is_pattern, false) &&
         (are_files || (!contains(text, "=") && (contains(text, "/") || text.ends_with(".gguf"))))) {
       field = ledger_.add({"(ls ...)", origin_of(field),
-                           say("It is a pattern of file names, and no folder is listed."),
+                           say("It is a glob, and kvgauge does not expand globs."),
                            Gap::Kind::Nameless});
     }
     ledger_.spend(field);

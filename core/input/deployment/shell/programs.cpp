@@ -894,9 +894,9 @@ std::optional<Interpreter::ScriptFile> Interpreter::script_at(const Value& path)
     if (!file) continue;
     ledger_.spend(file->text.size());
     if (i >= exact) {
-      site_.common.assumed.insert(ledger_.remark(
-          here_, say("{file} is taken for the file of that name which this line names.",
-                     printable(file->name))));
+      site_.common.assumed.insert(
+          ledger_.remark(here_, say("{file} is assumed to be the file that this line refers to.",
+                                    printable(file->name))));
     }
     const Origin origin = ledger_.origin_at({file->name, 1});
     if (std::ranges::count(session_.read_files, file->name, &LaunchFile::name) == 0)

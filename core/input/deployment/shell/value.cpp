@@ -268,8 +268,8 @@ void Ledger::spend(std::size_t bytes) {
   spent_ += bytes;
   if (spent_ <= kLargestExpansion) return;
   refuse(
-      "{place}: the script's loops, functions and variables make more than {most} bytes of work, "
-      "which is the limit; give the server's command in a smaller file",
+      "{place}: the script's loops, functions and variables expand to more than the limit of "
+      "{most} bytes; give the server's command in a smaller file",
       where(place_of(latest_)), grouped(kLargestExpansion));
 }
 

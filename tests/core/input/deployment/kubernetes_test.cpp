@@ -113,7 +113,8 @@ data:
   EXPECT_EQ(server.files[0].path, "/etc/v/c.yaml");
 
   input.given.push_back({"c.yaml", input.given.back().text});
-  EXPECT_THAT(input.only_server().unknowns.at(0).why, HasSubstr("exactly once"));
+  EXPECT_THAT(input.only_server().unknowns.at(0).why,
+              HasSubstr("missing from the input or is there twice"));
 }
 
 TEST(Kubernetes, FollowsADownloadThroughTheVolumeThatContainersShare) {

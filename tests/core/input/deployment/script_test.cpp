@@ -328,7 +328,7 @@ TEST(ScriptReader, RefusesWhatNoShellReadsAndWhatHasNoEnd) {
       {"cat <<E\na\n E", "s.sh:1: no line holds only E"},
       {"f() { f; }; f", "nest more than"},
       {std::string(100, '(') + " a", "nests more than"},
-      {"A=x; for i in {1..40}; do A=$(printf %s%s $A $A); done", "which is the limit"},
+      {"A=x; for i in {1..40}; do A=$(printf %s%s $A $A); done", "the limit"},
       {"a" + join(std::vector<std::string>(300, " >b"), ""), "more than 256 redirections"},
       {". ./s.sh", "run or source one another"},
   };

@@ -55,7 +55,7 @@ TEST(SystemdUnit, DropInsApplyInTheOrderOfTheirNames) {
 
 TEST(SystemdUnit, ReportsFlagsThatLostTheirLine) {
   EXPECT_THAT(lines_of(in_service("ExecStart=llama-server \\ \n -c 8")),
-              ElementsAre(HasSubstr("3: systemd passes over")));
+              ElementsAre(HasSubstr("3: systemd ignores")));
   EXPECT_THAT(refusal_of([] { in_service("Environment=\u201cA=1\u201d"); }),
               HasSubstr("chat.service:2: the line has a curly"));
 }
