@@ -346,20 +346,20 @@ void Expander::forget_variables(Origin origin, const std::string& name, const st
 
 Variable Expander::arguments_selected(const Parameter& parameter, Origin origin) {
   Variable all = variable(kArguments, origin);
-  const std::optional<int> callers_from = without_arguments ? std::nullopt : all.callers_from;
+  const bool has_callers = !without_arguments && all.callers_from.has_value();
   const auto callers = [&](const std::string& name) {
     return ledger_.add(
         {name, origin, say("It is an argument that the script is given."), Gap::Kind::Optional});
   };
   if (parameter.name == "#" || (parameter.is_all() && parameter.prefix == "#")) {
     if (all.is_vague) return variable_with(ledger_.derived("#", origin, joined_by(all.items, "")));
-    if (callers_from && all.items.empty()) return variable_with(callers("#"));
+    if (has_callers && all.items.empty()) return variable_with(callers("#"));
     return variable_with(value_of(std::to_string(all.items.size()), origin));
   }
   if (parameter.is_all()) {
-    if (callers_from && in_last_word_) {
+    if (has_callers && in_last_word_) {
       assumed.insert(ledger_.left_out(origin, kArguments));
-    } else if (callers_from) {
+    } else if (has_callers) {
       all.items.push_back(callers(kArguments));
     }
     return all;
@@ -372,8 +372,9 @@ Variable Expander::arguments_selected(const Parameter& parameter, Origin origin)
       return variable_with(*vague);
   }
   if (index < std::ssize(all.items)) return variable_with(all.items[index]);
-  if (!callers_from) return {};
-  return variable_with(callers(std::to_string(*callers_from + index - std::ssize(all.items))));
+  if (!has_callers) return {};
+  return variable_with(
+      callers(std::to_string(all.callers_from.value_or(0) + index - std::ssize(all.items))));
 }
 
 /// The items that the parameter names. None where it is unset.
