@@ -10,16 +10,25 @@ add_library(kvgauge_wasm OBJECT fronts/wasm/call.cpp fronts/wasm/http.cpp fronts
 target_include_directories(kvgauge_wasm PUBLIC fronts tokens)
 target_link_libraries(kvgauge_wasm PUBLIC kvgauge_host)
 
+find_program(KVGAUGE_WASM_OPT wasm-opt HINTS ${EMSCRIPTEN_ROOT_PATH}/../../bin REQUIRED)
+
 function(add_module name)
   add_executable(${name} ${ARGN})
   set_target_properties(${name} PROPERTIES OUTPUT_NAME kvgauge SUFFIX .mjs
                                            RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${name})
   target_link_libraries(${name} PRIVATE kvgauge_wasm kvgauge_host kvgauge_core embind)
-  # A higher level runs wasm-opt, which takes 80 s to save 4% of the compressed size.
+  # At a higher level Emscripten runs wasm-opt with options that conda-forge's is too old for.
   target_link_options(
     ${name} PRIVATE -O1 -g0 -Wno-version-check --no-entry -sASSERTIONS=0 -sDYNAMIC_EXECUTION=0
     -sEXPORTED_RUNTIME_METHODS=FS -sALLOW_MEMORY_GROWTH -sABORTING_MALLOC=0 -sSTACK_SIZE=8MB
     -Wl,--compress-relocations,--strip-all)
+  # This saves 4% of the compressed size. -Os saves 1% more, in five times as long.
+  set(features exception-handling bulk-memory sign-ext nontrapping-float-to-int mutable-globals
+               reference-types multivalue)
+  list(TRANSFORM features PREPEND --enable-)
+  set(module $<TARGET_FILE_DIR:${name}>/kvgauge.wasm)
+  add_custom_command(TARGET ${name} POST_BUILD
+                     COMMAND ${KVGAUGE_WASM_OPT} -O1 ${features} ${module} -o ${module})
 endfunction()
 
 add_module(page_module fronts/wasm/page.cpp fronts/serve/routes.cpp fronts/serve/guard.cpp)

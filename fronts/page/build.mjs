@@ -70,11 +70,14 @@ async function makeStatic() {
     define: { "import.meta.url": "self.location.href" },
   });
 
-  const files = readdirSync(outdir).sort();
+  // The licences are fetched only when they are opened.
+  const files = readdirSync(outdir)
+    .filter((name) => name !== "licenses.txt")
+    .sort();
   const hash = createHash("sha256");
   for (const name of files) hash.update(readFileSync(output(name)));
   const release = hash.digest("hex").slice(0, 12);
-  const addressOf = (name) => (name === "licenses.txt" ? name : `${name}?${release}`);
+  const addressOf = (name) => `${name}?${release}`;
 
   const head = [
     `<meta http-equiv="Content-Security-Policy" content="${POLICY}">`,

@@ -26,9 +26,9 @@ const QUESTIONS = [
 ];
 process.env.KVGAUGE_OFFLINE = "1";
 
-// The service worker fetches every file, so all count. Level 6 is what web hosts use.
+// The service worker fetches every file but the licences. Level 6 is what web hosts use.
 let load = 0;
-for (const name of readdirSync(page)) {
+for (const name of readdirSync(page).filter((file) => file !== "licenses.txt")) {
   const size = gzipSync(readFileSync(join(page, name)), { level: 6 }).length;
   console.log(`${String(size).padStart(9)}  ${name}`);
   load += size;
