@@ -24,6 +24,9 @@ constexpr int kDeepestChoice = 4;
 /// What it costs to look through a command's wrappers, in the ledger's bytes.
 constexpr std::size_t kRouteBytes = 1024;
 
+/// It lies in vLLM's images, and starts only the nodes of a Ray cluster.
+constexpr std::string_view kRayClusterScript = "/multi-node-serving.sh";
+
 /// They prepare for a server, so `&&` is taken to go on after them.
 constexpr std::string_view kPreparingPrograms =
     "mkdir chmod chown rm ln cp mv touch sleep apt apt-get pip pip3 uv conda module wget git hf "
@@ -626,7 +629,7 @@ void Interpreter::start_shell(const Values& words, const Route& route) {
     } else if (script = child.script_at(*operand); script) {
       child.state_.set("0", variable_with(value_of(script->path, {})));
       ++operand;
-    } else {
+    } else if (!marked(*operand).ends_with(kRayClusterScript)) {
       return report_unread(
           here_, say("The script that this line runs is not beside the file, so any server that it "
                      "starts is not found. If it starts none, write the comment # kvgauge: "

@@ -82,6 +82,12 @@ TEST(ScriptReader, AValueIsPlacedWhereItIsSet) {
   EXPECT_EQ(found.servers[0].place.line, 3);
 }
 
+TEST(ScriptReader, TheScriptThatJoinsRayNodesHidesNoServer) {
+  EXPECT_THAT(started_by("bash /examples/multi-node-serving.sh leader; vllm serve m"),
+              ElementsAre("vllm serve m"));
+  EXPECT_EQ(in_script("bash /examples/other.sh leader; vllm serve m").servers.size(), 2U);
+}
+
 TEST(ScriptReader, OnlyExportedVariablesReachTheServer) {
   EXPECT_THAT(started_by("A=1; export B=2 C=3; unset C; set -a; D=4; set +a; E=5 ollama serve"),
               ElementsAre("B=2 D=4 E=5 ollama serve"));
