@@ -126,7 +126,8 @@ export function useSession(language: string): Session | undefined {
     adopt: (words) =>
       whileReading(async () => {
         const next = await withArguments(state, words);
-        apply(() => next);
+        // The reader may have opened another section in the meantime.
+        apply(({ section }) => (section === state.section ? next : { ...next, section }));
         show("#answer");
       }),
     show,
