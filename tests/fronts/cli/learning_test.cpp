@@ -148,7 +148,8 @@ TEST(NextStep, IsOneThatWorks) {
   const ScratchFolder folder;
   const std::string sheet = folder.write("s.toml", "");
   const std::string question = "size qwen3-8b --gpu rtx4090 --context 4k --engine ";
-  for (const std::string& line : {question + "vllm --save " + sheet, "size " + sheet}) {
+  const std::vector<std::string> lines = {question + "vllm --save " + sheet, "size " + sheet};
+  for (const std::string& line : lines) {
     EXPECT_THAT(run_line(line).output, HasSubstr("To test it: kvgauge verify"));
   }
   EXPECT_THAT(run_line("size --context 2k " + sheet).output, HasSubstr("Add --save"));

@@ -23,6 +23,7 @@ std::string cards_under(const std::string& spec, const std::string& limits = "nv
       fmt::format("{}, resources: {{limits: {{{}}}}}", kServingContainer, limits);
   std::vector<std::string> cards;
   const FoundServer server = yaml_input(pod_with(container, spec)).only_server();
+  cards.reserve(server.resources.machines.size());
   for (const Machine& machine : server.resources.machines) cards.push_back(machine.card);
   return join(cards, " ");
 }

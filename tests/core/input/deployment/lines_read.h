@@ -40,6 +40,7 @@ inline Found found_in(const LaunchFile& file, const Texts& beside = {},
 /// Each server's line, or the line number and text of its obstacle.
 inline std::vector<std::string> lines_of(const Found& found) {
   std::vector<std::string> lines;
+  lines.reserve(found.servers.size());
   for (const FoundServer& server : found.servers) {
     lines.push_back(server.obstacle
                         ? fmt::format("{}: {}", server.obstacle->place.line, server.obstacle->text)
@@ -59,6 +60,7 @@ inline std::vector<std::string> unknowns_of(const Found& found) {
 
 inline std::vector<std::vector<std::size_t>> groups_of(const Found& found) {
   std::vector<std::vector<std::size_t>> groups;
+  groups.reserve(found.together.size());
   for (const Together& together : found.together) groups.push_back(together.servers);
   return groups;
 }
