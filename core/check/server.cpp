@@ -18,9 +18,6 @@
 namespace kvgauge::checking {
 namespace {
 
-/// What Docker and Kubernetes give a container that asks for nothing.
-constexpr Bytes kDefaultSharedMemory = 64 * kMiB;
-
 using HeldEnd = Bytes Figure::*;
 
 /// The subject and the question, with what others hold at one end of its range.
@@ -155,7 +152,7 @@ void judge_shared_memory(const Placed& placed, const Scenario& scenario, Checked
   const auto is_used = [](const Lines& lines) { return lines.weights.bytes > Bytes{}; };
   const bool has_processes = scenario.engine->uses_torch && !scenario.engine->runs_in_process;
   if (has_processes && std::ranges::count_if(allocation.devices, is_used) > 1 &&
-      *asked.shared_memory <= kDefaultSharedMemory) {
+      *asked.shared_memory <= deployment::kUsualSharedMemory) {
     checked.warnings.push_back(
         {place, say("/dev/shm has only {size}, and processes on several cards often run out of it; "
                     "give the container 1 GiB or more of shared memory",

@@ -41,9 +41,6 @@ struct ContainerSpec {
   std::vector<PlacedText> command() const;
 };
 
-/// What Docker, containerd and CRI-O give a container whose file asks for nothing else.
-inline constexpr Bytes kUsualSharedMemory{std::int64_t{64} << 20};
-
 /// Keeps an annotation or label if it is one of kvgauge's, in place of an earlier one of its name.
 void add_annotation(std::string_view key, const PlacedText& value, std::vector<Annotation>& all);
 /// Whether the annotation `kvgauge/skip` is "true". Takes that annotation away.

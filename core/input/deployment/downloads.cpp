@@ -1,5 +1,6 @@
 #include "input/deployment/downloads.h"
 
+#include <fmt/core.h>
 #include <re2/re2.h>
 
 #include <algorithm>
@@ -34,42 +35,44 @@ std::string with_container_variables(const std::string& line, const ContainerSpe
   return filled.append(rest.data(), rest.size());
 }
 
-std::string value_after(const DownloadStep& step, std::string_view flags) {
-  for (std::size_t i = 0; i < step.size(); ++i) {
-    const auto [name, joined] = launch::assignment_in(step[i]);
-    if (!has_word(flags, name)) continue;
-    if (name != step[i]) return joined;
-    if (i + 1 < step.size()) return step[i + 1];
+/// `hf download ID [FILE...] --local-dir PATH`.
+FetchedModel hub_download(std::span<const std::string> words) {
+  for (std::size_t i = 2; i < words.size(); ++i) {
+    if (!words[i].starts_with('-')) {
+      const std::string revision = value_after(words, "--revision");
+      return {revision.empty() ? words[i] : fmt::format("{}@{}", words[i], revision),
+              value_after(words, "--local-dir")};
+    }
+    const bool is_switch = has_word("--quiet --force-download --resume-download", words[i]);
+    if (!is_switch && !contains(words[i], "=")) ++i;
   }
-  return "";
+  return {};
 }
 
-bool is_hub_repository(const std::string& word) {
-  static const RE2 kRepository(R"(\w[\w.-]*/[\w.-]+)", RE2::Latin1);
-  return RE2::FullMatch(word, kRepository);
-}
-
-/// `hf download ID [FILE...] --local-dir PATH`, from the word after "download".
-FetchedModel hub_download(const DownloadStep& step) {
-  const std::string folder = value_after(step, "--local-dir");
-  const auto id = std::ranges::find_if(
-      step, [&](const std::string& word) { return is_hub_repository(word) && word != folder; });
-  if (id == step.end() || folder.empty()) return {};
-  return {*id, folder};
-}
-
-/// `wget -O PATH URL`, `curl -o PATH URL`, `git clone URL PATH`.
-FetchedModel address_download(const DownloadStep& step) {
-  static const RE2 kAddress(
-      R"(https://(?:huggingface\.co|hf\.co)/([\w.-]+/[\w.-]+?)(?:\.git|(/resolve/[^?]+).*)?)",
-      RE2::Latin1);
-  for (std::size_t i = 0; i < step.size(); ++i) {
+/// `git clone URL [PATH]`, from the hub.
+FetchedModel clone_download(std::span<const std::string> words) {
+  static const RE2 kRepository(
+      R"(https://(?:huggingface\.co|hf\.co)/([\w.-]+/[\w.-]+?)(?:\.git)?/?)", RE2::Latin1);
+  for (std::size_t i = 2; i < words.size(); ++i) {
     std::string id;
-    std::string file;
-    if (!RE2::FullMatch(step[i], kAddress, &id, &file)) continue;
-    if (file.empty()) return {id, i + 1 < step.size() ? step[i + 1] : ""};
-    const std::string path = value_after(step, "-O -o -Lo --output --output-document");
-    if (!path.starts_with('-')) return {fmt::format("https://huggingface.co/{}{}", id, file), path};
+    if (!RE2::FullMatch(words[i], kRepository, &id)) continue;
+    const bool has_path = i + 1 < words.size() && !words[i + 1].starts_with('-');
+    return {id, has_path ? words[i + 1] : launch::program_name(id)};
+  }
+  return {};
+}
+
+/// `wget` or `curl` of a GGUF, whose options `outputs` name the file to write.
+FetchedModel address_download(std::span<const std::string> words, std::string_view outputs) {
+  for (const std::string& word : words) {
+    const std::string address = word.substr(0, word.find('?'));
+    if (!address.starts_with("https://") || !address.ends_with(".gguf")) continue;
+    if (std::string path = value_after(words, outputs); !path.empty()) {
+      return {address, std::move(path)};
+    }
+    const std::string folder = value_after(words, "-P --directory-prefix --output-dir");
+    return {address,
+            fmt::format("{}/{}", folder.empty() ? "." : folder, launch::program_name(address))};
   }
   return {};
 }
@@ -88,23 +91,19 @@ std::optional<FetchedModel> download_in(const DownloadStep& step, const Context&
   for (std::size_t i = 0; i + 1 < step.size(); ++i) {
     const std::string program = launch::program_name(step[i]);
     if (has_word("echo printf #", program)) break;
-    const DownloadStep rest(step.begin() + static_cast<std::ptrdiff_t>(i) + 1, step.end());
-    FetchedModel fetched;
     if (std::string pulled = model_pulled_in(step, i, context); !pulled.empty()) {
       if (contains(pulled, "$")) break;
       return FetchedModel{std::move(pulled)};
     }
-    if (has_word("hf huggingface-cli", program) && rest[0] == "download") {
-      fetched = hub_download(rest);
-    } else if (program == "snapshot_download") {
-      fetched = {value_after(rest, "repo_id"), value_after(rest, "local_dir")};
-      if (fetched.model.empty()) fetched.model = rest[0];
-      if (!is_hub_repository(fetched.model)) break;
-    } else if (has_word("wget curl git", program)) {
-      fetched = address_download(rest);
+    FetchedModel fetched = download_by(std::span(step).subspan(i));
+    if (program == "snapshot_download") {
+      static const RE2 kRepository(R"(\w[\w.-]*/[\w.-]+)", RE2::Latin1);
+      fetched = {value_after(step, "repo_id"), value_after(step, "local_dir")};
+      if (fetched.model.empty()) fetched.model = step[i + 1];
+      if (!RE2::FullMatch(fetched.model, kRepository)) break;
     } else if (step[i].starts_with("hf://") && step.size() == 2) {
       // The arguments of KServe's storage initializer.
-      fetched = {split(step[i].substr(5), ':').front(), rest[0]};
+      fetched = {split(step[i].substr(5), ':').front(), step[i + 1]};
     }
     if (!fetched.path.empty() && !contains(fetched.model + fetched.path, "$")) return fetched;
   }
@@ -112,6 +111,26 @@ std::optional<FetchedModel> download_in(const DownloadStep& step, const Context&
 }
 
 }  // namespace
+
+std::string value_after(std::span<const std::string> words, std::string_view flags) {
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    const auto [name, joined] = launch::assignment_in(words[i]);
+    if (!has_word(flags, name)) continue;
+    if (name != words[i]) return joined;
+    if (i + 1 < words.size()) return words[i + 1];
+  }
+  return "";
+}
+
+FetchedModel download_by(std::span<const std::string> words) {
+  if (words.size() < 2) return {};
+  const std::string program = launch::program_name(words[0]);
+  if (has_word("hf huggingface-cli", program) && words[1] == "download") return hub_download(words);
+  if (program == "git" && has_word("clone lfs", words[1])) return clone_download(words);
+  if (program == "wget") return address_download(words, "-O -qO --output-document");
+  if (program == "curl") return address_download(words, "-o -Lo --output");
+  return {};
+}
 
 std::vector<FetchedModel> models_fetched_by(const ContainerSpec& container,
                                             const std::vector<PlacedText>& command,

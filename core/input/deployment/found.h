@@ -95,6 +95,9 @@ struct Resources {
   Place shared_memory_place;
 };
 
+/// What Docker, containerd and CRI-O give a container whose file asks for nothing else.
+inline constexpr Bytes kUsualSharedMemory{std::int64_t{64} << 20};
+
 /// An annotation or label `kvgauge/NAME`, which gives the option of that name.
 struct Annotation {
   std::string name;   ///< Without the prefix: "context", "min-speed".

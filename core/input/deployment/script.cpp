@@ -18,7 +18,6 @@ namespace kvgauge::deployment {
 namespace {
 
 constexpr std::size_t kLargestScript = std::size_t{1} << 20;
-constexpr Bytes kDockerSharedMemory = 64 * kMiB;
 
 /// The last of the container's options that has one of `names`, in its place.
 std::optional<Word> container_option(const launch::Container& container, std::string_view names,
@@ -49,7 +48,7 @@ void add_container_limits(const launch::Container& container, FoundServer& serve
   if (!mounts_own && container.values_of("--pod").empty() &&
       (!ipc || has_word("private shareable", ipc->text))) {
     const std::optional<Word> size = container_option(container, "--shm-size", server);
-    resources.shared_memory = size ? size_in(*size) : kDockerSharedMemory;
+    resources.shared_memory = size ? size_in(*size) : kUsualSharedMemory;
     resources.shared_memory_place = size ? size->place : server.place;
   }
   if (const std::optional<Word> cards = container_option(container, "--gpus", server);

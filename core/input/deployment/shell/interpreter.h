@@ -6,6 +6,7 @@
 #include <map>
 #include <optional>
 #include <set>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -125,23 +126,33 @@ class Interpreter {
   void source(const Values& words);
   void set_arguments(Values arguments, std::optional<int> callers_from);
 
-  // programs.cpp: other programs and files.
+  // entry.cpp: how the outermost shell starts.
+  void take_job(const ScriptFile& script);
+
+  // programs.cpp: what other programs do.
   void run_program(Values words);
   bool stop_servers(const launch::Words& words);
-  void note_download(const Values& words);
+  void note_download(std::span<const std::string> words);
+
+  // servers.cpp: what a server has from its shell.
   void start_server(const Values& words, const Route& route, std::optional<std::string> obstacle);
-  void start_shell(const Values& words, const Route& route);
-  bool start_quoted(const Values& words, const Route& route);
-  void suspect(const Values& words, const Route& route);
-  void report_unread(Origin origin, const std::string& why);
-  bool could_be_server(const Values& words, int depth);
-  Site site_within(const Values& words, const Route& route);
-  void run_child(Site site, const Values& variables, const Value& start,
-                 const std::function<void(Interpreter&)>& action);
-  void take_job(const ScriptFile& script);
   Values exported();
   Values whole_words(const Values& words);
   void add_files(const Values& words, Launch& launch);
+
+  // children.cpp: further shells.
+  void start_shell(const Values& words, const Route& route);
+  bool start_quoted(const Values& words, const Route& route);
+  Site site_within(const Values& words, const Route& route);
+  void run_child(Site site, const Values& variables, const Value& start,
+                 const std::function<void(Interpreter&)>& action);
+
+  // suspects.cpp: what may be a server.
+  void suspect(const Values& words, const Route& route);
+  void report_unread(Origin origin, const std::string& why);
+  bool could_be_server(const Values& words, int depth);
+
+  // files.cpp: what the script writes and reads.
   std::string file_key(const Value& path);
   void write_file(const Value& path, Value text, bool appends);
   std::optional<ScriptFile> script_at(const Value& path);
@@ -166,6 +177,10 @@ class Interpreter {
   bool is_own_image_ = false;  ///< The container that it starts is the one that it has prepared.
 };
 
+/// The conditions, one within another, whose branches are tried for a server's program.
+inline constexpr int kDeepestChoice = 4;
+/// What it costs to look through a command's wrappers, in the ledger's bytes.
+inline constexpr std::size_t kRouteBytes = 1024;
 /// `$!` of a job is this number plus the job's, which is beyond Linux's process ids.
 inline constexpr std::int64_t kFirstJobId = std::int64_t{1} << 22;
 

@@ -1,5 +1,7 @@
 #include "input/deployment/shell/launches.h"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -18,6 +20,19 @@ std::string path_in(const Value& word) {
   const std::string text = marked(word);
   return text.starts_with('-') || launch::is_assignment(text) ? text.substr(text.find('=') + 1)
                                                               : text;
+}
+
+void read_leading_words(std::span<const std::string> words, Launch& launch) {
+  static const RE2 kDetaches(R"(--detach(?:=true)?|-[it]*d[itmS]*)");
+  const bool detaches = std::ranges::any_of(
+      words, [](const std::string& word) { return RE2::FullMatch(word, kDetaches); });
+  launch.detached = launch.detached || has_any(words, "tmux systemd-run") ||
+                    (detaches && has_any(words, "docker podman nerdctl screen"));
+  launch.elsewhere =
+      launch.elsewhere || has_any(words, "ssh sbatch") ||
+      (has_any(words, "srun") && has_any(words,
+                                         "-w --nodelist -r --relative --exclusive --gres -G --gpus "
+                                         "--gpus-per-task --gpus-per-node"));
 }
 
 void Launches::start(Launch launch, Running& running) {

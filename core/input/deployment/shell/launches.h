@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -75,6 +76,9 @@ class Launches {
   std::map<std::string, Annotation> releases_;
   std::vector<Remark> remarks_;
 };
+
+/// Sets how long and where the program runs, by the words that lead to it.
+void read_leading_words(std::span<const std::string> words, Launch& launch);
 
 /// The path that a word may name: itself, or what follows the "=" of a flag.
 std::string path_in(const Value& word);

@@ -261,4 +261,17 @@ Values as_docker_run(Values words, const Values& exported) {
   return run;
 }
 
+bool has_any(std::span<const std::string> words, std::string_view wanted) {
+  return std::ranges::any_of(words, [&](const std::string& word) {
+    return has_word(wanted, word.starts_with('-') ? word.substr(0, word.find('='))
+                                                  : launch::program_name(word));
+  });
+}
+
+bool is_remote(std::span<const std::string> words) {
+  words = words.subspan(past_wrappers(words));
+  return words.size() > 1 &&
+         (words[0] == "ssh" || (has_word("docker podman", words[0]) && words[1] == "exec"));
+}
+
 }  // namespace kvgauge::deployment::shell

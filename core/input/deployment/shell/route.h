@@ -37,6 +37,11 @@ std::size_t past_wrappers(std::span<const std::string> words);
 /// Whether the program only handles the words that it is given, as echo, cp and pkill do.
 bool only_mentions(std::span<const std::string> words);
 
+/// Whether the command runs where the shell's variables do not reach.
+bool is_remote(std::span<const std::string> words);
+/// Whether any of the words is one of the `wanted` programs or flags.
+bool has_any(std::span<const std::string> words, std::string_view wanted);
+
 /// The words in the notation of launch/words.h, with each gap as its mark.
 launch::Words marked_words(const Values& words);
 
