@@ -99,6 +99,26 @@ std::optional<Ruling> ruling_on_load(const Load& load, const Start& start) {
   return Ruling{true, shortfall(start.fewest, need, settings).has_value()};
 }
 
+/// SGLang starts with any pool, and limits its requests to that. This is its ordinary way with a
+/// model's own length, but breaks the promise of a length that the command states.
+std::optional<Ruling> ruling_on_context(const Start& start) {
+  const Settings& settings = start.settings;
+  if (!start.starts || !start.starts->yes || !settings.batching.is_context_given) {
+    return std::nullopt;
+  }
+  // A page of the pool is never used, also where `--max-total-tokens` equals the context.
+  const auto holds = [&](const Pools& pools) {
+    return longest_held(pools, settings).count + settings.paging.page >=
+           settings.batching.context.count;
+  };
+  if (holds(start.pools)) return Ruling{true, !holds(start.fewest)};
+  return Ruling{false, holds(start.most),
+                say("--context-length is {context}, and the pool holds no request beyond about "
+                    "{tokens}",
+                    grouped(settings.batching.context.count),
+                    counted(longest_held(start.pools, settings).count, "token"))};
+}
+
 /// What one rank of the stage would need beyond its pools to hold the load.
 Bytes load_lacks(const Load& load, const Start& start, std::size_t stage) {
   const Settings& settings = start.settings;
@@ -183,7 +203,7 @@ Allocation allocate(const Job& job) {
   place(job, start, allocation);
   place_on_host(job, start, allocation);
   if (start.starts) allocation.pool = pool_of(start);
-  if (job.load) allocation.holds_load = ruling_on_load(*job.load, start);
+  allocation.holds_load = job.load ? ruling_on_load(*job.load, start) : ruling_on_context(start);
 
   Bytes allocated;
   for (const Lines& lines : allocation.devices) allocated += lines.kv.bytes;

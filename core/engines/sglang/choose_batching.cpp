@@ -89,7 +89,8 @@ Batching batching_of(const Job& job, const Flags& flags, const Settings& setting
   const Ranks& ranks = settings.ranks;
   Batching batching{.context = context_of(job, flags),
                     .requests = positive_integer(flags, "--max-running-requests"),
-                    .prefix_cache = !flags.has("--disable-radix-cache")};
+                    .prefix_cache = !flags.has("--disable-radix-cache"),
+                    .is_context_given = flags.has("--context-length")};
   if (serving::first_mixer<Compressed>(*job.model) != nullptr && !batching.requests)
     batching.requests = kCompressedRequests;
   if (settings.speculation.tokens > 0 && !batching.requests)

@@ -60,6 +60,7 @@ struct Batching {
   Count prefill_tokens = 0;       ///< Of one step over all attention groups, chunks or not.
   bool overlap = true;            ///< The scheduler runs a step ahead of the GPU.
   bool prefix_cache = true;
+  bool is_context_given = false;  ///< By `--context-length`, and not by the model.
 };
 
 struct Paging {

@@ -63,6 +63,16 @@ TEST(Sglang, StartsWithAPoolBelowItsContextButDoesNotHoldThatLength) {
   EXPECT_FALSE(allocate(with_load(job, 1, allocation.capacity->length.count + 1)).holds_load->yes);
 }
 
+TEST(Sglang, MustHoldAContextThatTheCommandStates) {
+  const auto with = [](const std::string& flags) {
+    return allocate(job_for("llama-3.1-8b", "rtx4090", flags));
+  };
+  EXPECT_FALSE(with("").holds_load.has_value());
+  EXPECT_TRUE(with("--context-length 131072").starts->yes);
+  EXPECT_FALSE(with("--context-length 131072").holds_load->yes);
+  EXPECT_TRUE(with("--context-length 8192 --max-total-tokens 8192").holds_load->yes);
+}
+
 TEST(Sglang, NamesWhyItDoesNotStart) {
   const auto reason = [](const Job& job) { return allocate(job).starts->reason; };
   EXPECT_THAT(reason(job_for("qwen3-32b", "rtx4090")), HasSubstr("the weights leave no room"));
