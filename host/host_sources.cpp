@@ -105,6 +105,8 @@ Hardware ConfinedSources::machine(std::span<const Card> known) const { return re
 
 File HostSources::open_file(const std::string& name) const { return open_local(name); }
 
+std::string HostSources::peek_input(Count count) const { return peek_standard_input(count); }
+
 bool HostSources::has_path(const std::string& path) const { return is_present(path); }
 
 bool HostSources::has_file(const std::string& path) const {

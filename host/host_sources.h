@@ -19,6 +19,7 @@ class ConfinedSources : public Sources {
 class HostSources : public Sources {
  public:
   File open_file(const std::string& name) const override;
+  std::string peek_input(Count count) const override;
   bool has_path(const std::string& path) const override;
   bool has_file(const std::string& path) const override;
   std::optional<std::vector<FolderEntry>> entries(const std::string& path) const override;

@@ -8,7 +8,9 @@
 #include <algorithm>
 #include <cerrno>
 #include <memory>
+#include <mutex>
 #include <system_error>
+#include <utility>
 
 #include "base/text.h"
 #include "message/message.h"
@@ -27,12 +29,21 @@ std::string last_system_error() {
   return lower(std::generic_category().message(errno));
 }
 
+/// Swaps what was read of standard input to look at it, and has not been taken yet.
+std::string exchange_peeked_input(std::string bytes) {
+  static std::mutex mutex;
+  static std::string peeked;
+  const std::scoped_lock lock(mutex);
+  return std::exchange(peeked, std::move(bytes));
+}
+
 class Descriptor {
  public:
   Descriptor(const std::string& path, std::string place)
       : place_(std::move(place)),
         number_(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
     if (number_ < 0) throw InputError(fmt::format("{}: {}", place_, last_system_error()));
+    if (path == "-") peeked_ = exchange_peeked_input({});
   }
   Descriptor(const Descriptor&) = delete;
   Descriptor& operator=(const Descriptor&) = delete;
@@ -50,7 +61,8 @@ class Descriptor {
     while (position_ < offset) {
       if (read_next(std::min(offset - position_, kLocalChunk)).empty()) return {};
     }
-    return read_next(kLocalChunk);
+    // All that was peeked at goes at once, so that a further peek keeps it whole.
+    return read_next(std::max<Count>(kLocalChunk, std::ssize(peeked_) - position_));
   }
 
  private:
@@ -59,6 +71,11 @@ class Descriptor {
   }
 
   std::string read_next(Count most) {
+    if (position_ < std::ssize(peeked_)) {
+      std::string part = peeked_.substr(position_, most);
+      position_ += std::ssize(part);
+      return part;
+    }
     std::string bytes(most, '\0');
     ssize_t count = 0;
     while ((count = read(number_, bytes.data(), bytes.size())) < 0) {
@@ -71,6 +88,7 @@ class Descriptor {
 
   std::string place_;
   int number_;
+  std::string peeked_;  ///< The first bytes, which were read before it was opened.
   Count position_ = 0;
 };
 
@@ -106,6 +124,13 @@ File open_local(const std::string& path) {
 
 File open_source(const Source& source) {
   return source.contents ? open_contents(source) : open_local(source.name);
+}
+
+std::string peek_standard_input(Count count) {
+  File file = open_local("-");
+  std::string start(file.peek(count));
+  exchange_peeked_input(std::string(file.buffered()));
+  return start;
 }
 
 Folder local_folder(const fs::path& path) {

@@ -14,6 +14,8 @@ namespace kvgauge {
 File open_local(const std::string& path);
 /// The same, or the contents that the source carries.
 File open_source(const Source& source);
+/// The first `count` bytes of standard input, which are kept for whoever opens it next.
+std::string peek_standard_input(Count count);
 
 /// An empty path is the working directory. Its list reaches one folder down, where repositories
 /// keep split GGUFs, and leaves out hidden files.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <map>
+#include <memory>
 #include <set>
 #include <utility>
 
@@ -14,6 +15,7 @@
 #include "base/utf8.h"
 #include "engines/launch_text.h"
 #include "input/deployment/read.h"
+#include "input/deployment/shell/route.h"
 #include "input/files/content.h"
 #include "input/files/decoded.h"
 #include "message/message.h"
@@ -60,12 +62,15 @@ LaunchFile whole_launch_file(const Source& source, const Sources& sources) {
   return file;
 }
 
+constexpr Count kLaunchFirstLook = 256;
+
+/// UTF-16 without a mark has single NUL bytes. It counts as text, so that it can be refused.
+bool starts_as_binary(std::string_view start) { return contains(start, {"\0\0", 2}); }
+
 /// The start of a file that may be anything; empty where that is no text in any encoding.
 LaunchFile sample_of(const Source& source, const Sources& sources) {
-  constexpr Count kFirstLook = 256;
   File file = as_utf8(sources.open(source));
-  // UTF-16 without a mark has single NUL bytes. It is recognised, so that it can be refused.
-  if (contains(file.peek(kFirstLook), {"\0\0", 2})) return {source.name, ""};
+  if (starts_as_binary(file.peek(kLaunchFirstLook))) return {source.name, ""};
   std::string bytes(file.peek(kLaunchSample));
   std::erase(bytes, '\0');
   return {source.name, as_launch_text(bytes)};
@@ -101,6 +106,17 @@ int helm_action_line(const LaunchFile& file) {
     return 0;
   }
   return static_cast<int>(std::count(file.text.data(), before.data(), '\n')) + 1;
+}
+
+/// The reader of scripts takes any text on standard input that is nothing else, such as the error
+/// that a download gave in place of a config. As MODEL it must show that it is a launch file.
+bool pipes_launch_file(const Sources& sources) {
+  if (starts_as_binary(sources.peek_input(kLaunchFirstLook))) return false;
+  const LaunchFile sample = sample_of(
+      {"-", std::make_shared<const std::string>(sources.peek_input(kLaunchSample))}, sources);
+  return deployment::is_launch_file({"", sample.text}) || helm_action_line(sample) > 0 ||
+         (deployment::is_launch_file(sample) &&
+          deployment::shell::names_server(sample.text, all_servers()));
 }
 
 LaunchInput::Entry sheet_entry(const Source& source, const LaunchFile& file,
@@ -224,8 +240,7 @@ class LaunchGatherer {
       input_.strangers.push_back(
           {{file.name},
            say("{place}: not a launch file; give a Kubernetes manifest, a Compose file, a script, "
-               "a "
-               "systemd unit, a Dockerfile, a file of llama-swap or of presets, or a sheet",
+               "a systemd unit, a Dockerfile, a file of llama-swap or of presets, or a sheet",
                where({file.name}))});
     }
   }
@@ -249,8 +264,10 @@ LaunchInput read_launch_input(std::span<const Source> files, const Sources& sour
 }
 
 bool names_launch_file(const Source& model, const Sources& sources) {
-  if (!model.contents && (model.name == "-" || !sources.has_file(model.name))) return false;
+  const bool is_piped = !model.contents && model.name == "-";
+  if (!is_piped && !model.contents && !sources.has_file(model.name)) return false;
   try {
+    if (is_piped) return pipes_launch_file(sources);
     const LaunchFile sample = sample_of(model, sources);
     return !sample.text.empty() && !names_sheet(model.name) &&
            (deployment::is_launch_file(sample) || helm_action_line(sample) > 0);

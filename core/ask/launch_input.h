@@ -31,7 +31,7 @@ struct LaunchInput {
 LaunchInput read_launch_input(std::span<const Source> files, const Sources& sources,
                               const Sources& referred);
 
-/// Whether a MODEL is a launch file, or a chart's template. It never reads standard input.
+/// Whether a MODEL is a launch file, or a chart's template. Standard input stays to be read.
 bool names_launch_file(const Source& model, const Sources& sources);
 
 }  // namespace kvgauge

@@ -177,6 +177,13 @@ Launched chosen_server(std::vector<Launched> servers, const std::string& name,
       where({file}), counted(std::ssize(servers), "server"), names);
 }
 
+/// Whether standard input is named for something else too, which is refused where that is read.
+bool shares_input(const Source& model, const asking::Request& request) {
+  const auto is_input = [](const Source& file) { return file.name == "-" && !file.contents; };
+  return is_input(model) &&
+         (is_input(request.trace) || is_input(request.requests) || is_input(request.log));
+}
+
 Note note_from(const deployment::Remark& said, Note::Level level) {
   return {level, "launch-file", fmt::format("{}: {}", where(said.place), said.text)};
 }
@@ -301,7 +308,7 @@ std::optional<RequestFromFile> request_from_file(const asking::Request& request,
   Source file{"", std::make_shared<const std::string>(request.pasted)};
   if (request.pasted.empty()) {
     file = {options.model.name, options.model.contents};
-    if (!names_launch_file(file, sources)) {
+    if (shares_input(file, request) || !names_launch_file(file, sources)) {
       if (request.server.empty()) return std::nullopt;
       refuse("--server chooses among the servers of a launch file, and none is given");
     }

@@ -24,6 +24,8 @@ File Sources::open_file(const std::string& name) const {
   refuse("{name}: no file is opened by name here; use the kvgauge command", printable(name));
 }
 
+std::string Sources::peek_input(Count /*count*/) const { return {}; }
+
 bool Sources::has_path(const std::string& /*path*/) const { return false; }
 
 bool Sources::has_file(const std::string& /*path*/) const { return false; }

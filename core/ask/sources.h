@@ -45,6 +45,8 @@ class Sources {
   /// The contents that the source carries, or else the file of that name.
   File open(const Source& source) const;
   virtual File open_file(const std::string& name) const;
+  /// The first `count` bytes of standard input, or all that it has. Opening "-" still gives them.
+  virtual std::string peek_input(Count count) const;
   /// Whether a file, a folder or anything else has this path.
   virtual bool has_path(const std::string& path) const;
   /// Whether it is an ordinary file, which can be read twice.
