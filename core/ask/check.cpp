@@ -274,6 +274,8 @@ class FileChecker {
       intake.add_note(placed.notes);
       placed.cards = checking::card_names_for(server.command.value_or(Command{}),
                                               placed.subject.hardware.cards.size());
+      // A sheet has no `engine` here, and its cards are exactly those that it names.
+      if (server.engine != nullptr) placed = checking::with_cards_needed(std::move(placed));
       all.push_back(std::move(placed));
     }
     return all;

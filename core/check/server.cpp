@@ -6,7 +6,9 @@
 #include "check/edits.h"
 #include "deploy/steady_demand.h"
 #include "deploy/targets.h"
+#include "engines/command.h"
 #include "message/message.h"
+#include "model/card_name.h"
 #include "model/figure.h"
 #include "plan/card_list.h"
 #include "plan/fixes.h"
@@ -17,6 +19,8 @@
 
 namespace kvgauge::checking {
 namespace {
+
+constexpr Count kMostCardsOfNode = 16;
 
 using HeldEnd = Bytes Figure::*;
 
@@ -59,23 +63,40 @@ void fail_at_start(CheckedServer& checked, const Remark& reason, bool close = fa
   if (checked.answer) checked.answer->speed.reset();
 }
 
-/// Where the file counts the cards and a refusal goes away with more, `--gpu` cannot mend it.
-std::optional<Remark> too_few_asked_for(const Placed& placed) {
-  constexpr Count kMostTried = 16;
-  const deployment::Resources& asked = placed.found->resources;
-  Subject larger = placed.subject;
-  std::vector<Card>& cards = larger.hardware.cards;
-  const Count given = std::ssize(cards);
-  if (given == 0 || asked.cards != given || asked.cards_place == Place{}) return std::nullopt;
-  while (std::ssize(cards) < kMostTried) {
-    cards.push_back(placed.subject.hardware.cards.front());
-    if (!candidate_of([&] { return scenario_of(larger, placed.question); }).scenario) continue;
-    return Remark{asked.cards_place,
-                  say("the command needs {cards}, and the file asks for {number}; ask for more, or "
-                      "split the model over fewer",
-                      counted(std::ssize(cards), "card"), given)};
+/// The server on `count` cards of the kind that it has.
+Placed on_cards(Placed placed, Count count) {
+  std::vector<Card>& cards = placed.subject.hardware.cards;
+  cards.resize(count, Card(cards.front()));
+  placed.site.gpu = fmt::format("{}:{}", counted_name(placed.site.gpu).name, count);
+  placed.question.gpu = placed.site.gpu;
+  placed.cards = card_names_for(command_from(placed.question.command), count);
+  return placed;
+}
+
+bool takes_command(const Placed& placed) {
+  return candidate_of([&] { return scenario_beside(placed, {}); }).scenario.has_value();
+}
+
+/// The fewest cards beyond its own, in steps of `step`, on which its command is not refused.
+std::optional<Count> more_cards_needed(const Placed& placed, Count step) {
+  const Count given = std::ssize(placed.subject.hardware.cards);
+  for (Count count = given + step; given > 0 && count <= kMostCardsOfNode * step; count += step) {
+    if (takes_command(on_cards(placed, count))) return count;
   }
   return std::nullopt;
+}
+
+/// Where the file counts the cards and a refusal goes away with more, `--gpu` cannot mend it.
+std::optional<Remark> too_few_asked_for(const Placed& placed) {
+  const deployment::Resources& asked = placed.found->resources;
+  const Count given = std::ssize(placed.subject.hardware.cards);
+  if (asked.cards != given || asked.cards_place == Place{}) return std::nullopt;
+  const std::optional<Count> needed = more_cards_needed(placed, 1);
+  if (!needed) return std::nullopt;
+  return Remark{asked.cards_place,
+                say("the command needs {cards}, and the file asks for {number}; ask for more, or "
+                    "split the model over fewer",
+                    counted(*needed, "card"), given)};
 }
 
 /// A refusal that goes away without the cards says that the server does not start on them.
@@ -114,6 +135,43 @@ void judge_memory_limit(const Placed& placed, const Scenario& scenario, CheckedS
            readable(Bytes{host_need(host, &Figure::bytes).count / nodes}),
            label_of(host.total.evidence))},
       checked.verdict.close);
+}
+
+/// A limit that the cluster may have changed gives no sure verdict, so it makes a fit a close one.
+void judge_usual_limit(const Placed& placed, CheckedServer& checked) {
+  const deployment::Resources& asked = placed.found->resources;
+  if (!asked.usual_memory_limit) return;
+  const Bytes needed{host_need(checked.answer->host, &Figure::bytes).count / asked.nodes};
+  if (needed <= *asked.usual_memory_limit) return;
+  checked.warnings.push_back(
+      {checked.place,
+       say("the server needs about {needed} of the host's memory, so it is killed unless the "
+           "cluster has raised its default limit of {limit}; set resources.limits.memory",
+           readable(needed), readable(*asked.usual_memory_limit))});
+  if (checked.verdict.fits == true) mark_close(checked);
+}
+
+/// A server that is given all the cards of its machine may spread over more than the one on which
+/// it was sized. Then a no holds only if more would not help.
+void judge_open_count(const Placed& placed, const Held& others, CheckedServer& checked) {
+  const deployment::Resources& asked = placed.found->resources;
+  const Verdict& verdict = checked.verdict;
+  const bool spills = !verdict.spill.empty() && !verdict.spill_chosen;
+  if (!placed.site.is_count_open || asked.cards_place == Place{}) return;
+  if (placed.subject.hardware.cards.empty() || (verdict.fits != false && !spills)) return;
+  for (Count each = 2; each <= kMostCardsOfNode / 2; each *= 2) {
+    const Placed larger = on_cards(placed, each * asked.nodes);
+    const Verdict more = candidate_of([&] { return scenario_beside(larger, others); }).verdict;
+    if (more.fits != true || (!more.spill.empty() && !more.spill_chosen)) continue;
+    const Remark doubt{
+        asked.cards_place,
+        say("it takes all the machine's cards, and fits on {cards} but not on one; say how many "
+            "the machine has, as in --gpu {kind}:1 or --gpu {gpu}",
+            counted(each, "card"), printable(counted_name(larger.site.gpu).name),
+            printable(larger.site.gpu))};
+    if (verdict.fits == false) return leave_untold(checked, doubt);
+    return checked.warnings.push_back(doubt);
+  }
 }
 
 /// To whole GiB, with one to spare for what else the processes keep there.
@@ -248,6 +306,20 @@ Bytes Held::on_cards() const {
   return all;
 }
 
+Placed with_cards_needed(Placed placed) {
+  if (!placed.site.is_count_open || takes_command(placed)) return placed;
+  const std::optional<Count> needed = more_cards_needed(placed, placed.found->resources.nodes);
+  if (!needed) return placed;
+  placed = on_cards(std::move(placed), *needed);
+  placed.site.is_count_open = false;
+  placed.site.warning = {
+      placed.found->place,
+      say("the file does not say how many cards there are, so it is sized on the {cards} that the "
+          "command needs; --gpu {gpu} says that they are there",
+          counted(*needed, "card"), printable(placed.site.gpu))};
+  return placed;
+}
+
 Held held_by(const Placed& placed, const CheckedServer& checked) {
   Held held;
   if (!checked.answer || checked.verdict.starts == false) return held;
@@ -280,6 +352,8 @@ CheckedServer judged(const Placed& placed, const Held& others) {
       if (candidate_of(at_end).verdict.fits != fits) mark_close(checked);
     }
     judge_memory_limit(placed, scenario, checked);
+    judge_open_count(placed, others, checked);
+    judge_usual_limit(placed, checked);
     judge_shared_memory(placed, scenario, checked);
     require_hardware(placed, checked);
     judge_targets(placed, scenario, checked);

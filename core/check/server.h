@@ -39,6 +39,9 @@ struct Held {
   Bytes on_cards() const;
 };
 
+/// Where nothing else counts its cards, the command does: `-tp 2` makes them two.
+Placed with_cards_needed(Placed placed);
+
 /// What the server holds, by its answer. One that does not start holds nothing.
 Held held_by(const Placed& placed, const CheckedServer& checked);
 

@@ -76,6 +76,7 @@ class SiteMaker {
                             "cards are numbered from 0",
                             numbered_ - 1, counted(*has, "card"))};
       }
+      site.is_count_open = !wanted_;
       site.gpu = counted_cards(entry.name, product({wanted_.value_or(1), asked_.nodes}));
     }
     return site;
@@ -95,6 +96,7 @@ class SiteMaker {
       return site;
     }
     site.most_cards = machine.cards;
+    site.is_count_open = !wanted_ && !machine.cards;
     Count each = wanted_.value_or(machine.cards.value_or(1));
     if (machine.cards && *machine.cards < each) {
       each = *machine.cards;

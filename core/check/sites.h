@@ -18,6 +18,8 @@ struct Site {
   Place place;          ///< Of that name.
   std::string gpu;      ///< As `--gpu` takes it. Empty for no cards, or for none that are known.
   std::optional<std::int64_t> most_cards;  ///< That one such machine has, where that is known.
+  /// Nothing says how many cards the server has, so `gpu` gives one to each node.
+  bool is_count_open = false;
   /// These two are over all the server's nodes.
   std::optional<Bytes> machine_ram;
   std::optional<Bytes> memory_limit;

@@ -81,7 +81,7 @@ struct Machine {
 /// `--gpus device=1` or CUDA_VISIBLE_DEVICES=1.
 struct Resources {
   /// On each node. 0 where the server is given no card; nothing where the file does not say, or
-  /// says "all".
+  /// says "all", in which case there is a place.
   std::optional<std::int64_t> cards;
   Place cards_place;
   std::int64_t nodes = 1;         ///< That one server spans. Replicas do not count.
@@ -89,6 +89,8 @@ struct Resources {
 
   std::optional<Bytes> memory_limit;  ///< On each node.
   Place memory_place;
+  /// The limit that it gets for lack of one in the file, unless the cluster is set up otherwise.
+  std::optional<Bytes> usual_memory_limit;
   /// The size of /dev/shm: the platform's default where the file sets none, in which case the place
   /// is the container's. Nothing where it is the host's, or has no limit of its own.
   std::optional<Bytes> shared_memory;

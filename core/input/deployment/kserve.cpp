@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "input/deployment/pod_resources.h"
 #include "message/message.h"
+#include "model/arithmetic.h"
 #include "model/word_list.h"
 
 namespace kvgauge::deployment {
@@ -18,6 +19,10 @@ namespace {
 /// Where the storage initializer puts the model.
 constexpr std::string_view kKserveModelFolder = "/mnt/models";
 constexpr std::string_view kKserveContainer = "kserve-container";
+/// The memory limits of config/runtimes. The first is also that of the ConfigMap
+/// inferenceservice-config, for a custom predictor.
+constexpr Bytes kKserveMemory = 2 * kGiB;
+constexpr Bytes kKserveMultinodeMemory = 12 * kGiB;
 
 Yaml list_of_texts(const Yaml& place, const launch::Words& texts) {
   std::vector<Yaml> items;
@@ -93,10 +98,15 @@ class PredictorReader {
     add_storage(storage_uri(pod), own);
     if (predictor_["workerSpec"].is_map()) spread(workers, own);
     if (model_.is_map() && runtime.is_null()) note_missing_runtime(own);
-    if (is_usual_ && !own.resources.memory_limit) {
+    // The webhook gives a limit to the first container of a predictor that has no runtime.
+    const bool is_custom = !model_.is_map() && &own == containers.data();
+    if ((is_usual_ || is_custom) && !own.resources.memory_limit) {
+      const bool has_workers = is_usual_ && predictor_["workerSpec"].is_map();
+      own.resources.usual_memory_limit = has_workers ? kKserveMultinodeMemory : kKserveMemory;
       own.remarks.push_back(
-          {own.place, say("It sets no memory limit, and that of KServe's default "
-                          "runtime is not judged. Set resources.limits.memory.")});
+          {own.place, say("It sets no memory limit, so KServe gives it the cluster's default, "
+                          "which is {limit} as KServe is shipped.",
+                          readable(*own.resources.usual_memory_limit))});
     }
     return servers_of_pod(std::move(containers), manifest_.object.name(), manifest_);
   }

@@ -1,11 +1,13 @@
 #include "input/deployment/kubernetes.h"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "base/text.h"
 #include "input/deployment/kserve.h"
 #include "input/deployment/pod.h"
+#include "input/deployment/ray_service.h"
 #include "message/message.h"
 #include "model/word_list.h"
 
@@ -31,20 +33,6 @@ constexpr std::pair<std::string_view, std::string_view> kOperatedKinds[] = {
     {"inference.llmaz.io", "Playground"},
     {"inference.llmkube.dev", "InferenceService"},
 };
-
-Found operated_server(const KubernetesObject& object) {
-  ContainerSpec stand_in{.name = object.name(), .place = place_of(object.body)};
-  for (const Yaml::Member& member : object.body["metadata"]["annotations"].members()) {
-    add_annotation(member.key, written_text(member.value), stand_in.annotations);
-  }
-  if (take_skip(stand_in.annotations)) return {};
-  FoundServer server{.name = stand_in.name, .place = stand_in.place};
-  server.obstacle = {server.place,
-                     say("An operator writes the command of this {kind}. Give the pods that it "
-                         "makes, as `kubectl get pods -o yaml` prints them.",
-                         printable(object.kind))};
-  return {.servers = {std::move(server)}};
-}
 
 /// A group of pods is one server, whose command is the leader's.
 Found read_leader_and_workers(const Yaml& group, const Manifest& manifest) {
@@ -108,7 +96,16 @@ Found read_kubernetes_object(const Manifest& manifest) {
   const bool is_operated = std::ranges::any_of(kOperatedKinds, [&](const auto& row) {
     return row.first == object.group && has_word(row.second, object.kind);
   });
-  if (is_operated) return operated_server(object);
+  if (is_operated) {
+    return unread_server(
+        object.name(),
+        {place_of(object.body),
+         say("An operator writes the command of this {kind}. Give the pods that it "
+             "makes, as `kubectl get pods -o yaml` prints them.",
+             printable(object.kind))},
+        manifest);
+  }
+  if (std::optional<Found> served = read_ray_service(manifest)) return *std::move(served);
   Found found;
   add_nested_pods(object.body, {}, manifest, found);
   const Yaml& spec = object.body["spec"];

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <iterator>
+#include <set>
 #include <utility>
 
 #include "base/embedded.h"
 #include "base/text.h"
 #include "input/cards.h"
 #include "input/deployment/placed_text.h"
+#include "model/card_name.h"
 #include "model/word_list.h"
 
 namespace kvgauge::deployment {
@@ -30,6 +32,11 @@ constexpr std::string_view kAzureCardLabel = "karpenter.azure.com/sku-gpu-name";
 constexpr std::string_view kProductLabels =
     "nvidia.com/gpu.product amd.com/gpu.product-name beta.amd.com/gpu.product-name "
     "gpu.nvidia.com/model gpu.nvidia.com/class";
+
+const std::vector<Card>& labelled_cards() {
+  static const std::vector<Card> kCards = built_in_cards();
+  return kCards;
+}
 
 struct MachineRow {
   std::string cloud;
@@ -67,7 +74,46 @@ bool is_row_named(const MachineRow& row, const std::string& key, const std::stri
   return row.name == value;
 }
 
-std::vector<Machine> machines_by_value(const std::string& key, const Yaml& value) {
+bool is_machine_label(const std::string& key) {
+  return key == kAzureCardLabel || has_word(kInstanceLabels, key) || has_word(kFamilyLabels, key) ||
+         has_word(kCloudCardLabels, key) || has_word(kAmazonCardLabels, key) ||
+         has_word(kProductLabels, key);
+}
+
+/// What the `NotIn` rules of one term keep a pod from.
+struct BarredMachines {
+  std::set<std::pair<std::string, std::string>> labels;
+  std::set<const MachineRow*> rows;
+  std::set<std::string> cards;  ///< By their ids.
+};
+
+BarredMachines barred_by(std::span<const NodeLabel> labels) {
+  BarredMachines barred;
+  for (const NodeLabel& label : labels) {
+    if (!is_machine_label(label.key)) continue;
+    for (const Yaml& value : label.values) {
+      if (!barred.labels.emplace(label.key, value.text()).second) continue;
+      if (has_word(kProductLabels, label.key)) {
+        const std::vector<std::string> ids = card_ids_called(value.text());
+        if (ids.size() == 1) barred.cards.insert(ids.front());
+        continue;
+      }
+      const std::string name = lower(value.text());
+      for (const MachineRow& row : machine_rows()) {
+        if (!is_row_named(row, label.key, name)) continue;
+        barred.rows.insert(&row);
+        if (has_word(kCloudCardLabels, label.key)) barred.cards.insert(row.machine.card);
+      }
+    }
+  }
+  barred.cards.erase("");
+  return barred;
+}
+
+/// None where all that the value names is barred.
+std::vector<Machine> machines_by_value(const std::string& key, const Yaml& value,
+                                       const BarredMachines& barred) {
+  if (barred.labels.contains({key, value.text()})) return {};
   Machine named{.written = value.text(), .place = place_of(value)};
   if (has_word(kProductLabels, key)) {
     named.card = value.text();
@@ -76,8 +122,11 @@ std::vector<Machine> machines_by_value(const std::string& key, const Yaml& value
   }
   const std::string name = lower(value.text());
   std::vector<Machine> machines;
+  bool is_listed = false;
   for (const MachineRow& row : machine_rows()) {
     if (!is_row_named(row, key, name)) continue;
+    is_listed = true;
+    if (barred.rows.contains(&row) || barred.cards.contains(row.machine.card)) continue;
     if (std::ranges::count(machines, row.machine.card, &Machine::card) > 0) continue;
     Machine& machine = machines.emplace_back(named);
     machine.card = row.machine.card;
@@ -85,14 +134,8 @@ std::vector<Machine> machines_by_value(const std::string& key, const Yaml& value
     machine.cards = row.machine.cards;
     machine.ram = row.machine.ram;
   }
-  if (machines.empty()) machines.push_back(named);
+  if (!is_listed) machines.push_back(named);
   return machines;
-}
-
-bool is_machine_label(const std::string& key) {
-  return key == kAzureCardLabel || has_word(kInstanceLabels, key) || has_word(kFamilyLabels, key) ||
-         has_word(kCloudCardLabels, key) || has_word(kAmazonCardLabels, key) ||
-         has_word(kProductLabels, key);
 }
 
 /// How much a label's machines tell: nothing, their cards, or their size too.
@@ -106,7 +149,7 @@ int detail_of(const std::vector<Machine>& machines) {
 std::vector<Machine> sliced(std::vector<Machine> machines, const Yaml& slice) {
   const std::string ending = "-" + slice.text();
   std::vector<std::string> ids;
-  for (const Card& card : built_in_cards()) {
+  for (const Card& card : labelled_cards()) {
     if (card.id.ends_with(ending)) ids.push_back(card.id);
   }
   if (machines.empty()) {
@@ -131,7 +174,17 @@ std::vector<Machine> sliced(std::vector<Machine> machines, const Yaml& slice) {
 
 }  // namespace
 
-std::vector<Machine> machines_with(std::span<const NodeLabel> labels, const Yaml& slice) {
+std::vector<std::string> card_ids_called(std::string name) {
+  std::ranges::replace(name, '_', '-');
+  std::vector<std::string> ids;
+  for (const Card* card : cards_called(name, labelled_cards())) ids.push_back(card->id);
+  return ids;
+}
+
+std::optional<std::vector<Machine>> machines_with(std::span<const NodeLabel> labels,
+                                                  std::span<const NodeLabel> barred,
+                                                  const Yaml& slice) {
+  const BarredMachines out = barred_by(barred);
   std::vector<Machine> best;
   Yaml profile = slice;
   for (const NodeLabel& label : labels) {
@@ -141,8 +194,9 @@ std::vector<Machine> machines_with(std::span<const NodeLabel> labels, const Yaml
     if (!is_machine_label(label.key)) continue;
     std::vector<Machine> machines;
     for (const Yaml& value : label.values) {
-      std::ranges::move(machines_by_value(label.key, value), std::back_inserter(machines));
+      std::ranges::move(machines_by_value(label.key, value, out), std::back_inserter(machines));
     }
+    if (machines.empty() && !label.values.empty()) return std::nullopt;
     if (detail_of(machines) > detail_of(best)) std::swap(best, machines);
     // The node has both labels, so the one that tells less may still rule some machines out.
     const auto is_ruled_out = [&](const Machine& machine) {

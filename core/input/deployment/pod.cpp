@@ -44,6 +44,14 @@ std::optional<std::string> through_volumes(const Yaml& container, const std::str
   return moved;
 }
 
+void add_annotations_of(const Yaml& metadata, const Manifest& manifest, ContainerSpec& spec) {
+  for (const Yaml::Member& member : metadata["annotations"].members()) {
+    manifest.budget.spend(0, spec.place);
+    if (!member.key.starts_with(kAnnotationPrefix)) continue;
+    add_annotation(member.key, written_text(member.value), spec.annotations);
+  }
+}
+
 class PodContainerReader {
  public:
   PodContainerReader(const Yaml& container, const Pod& pod, const Manifest& manifest)
@@ -56,11 +64,7 @@ class PodContainerReader {
     constexpr std::size_t kBytesOfContainer = 256;
     manifest_.budget.spend(kBytesOfContainer, spec_.place);
     for (const Yaml* metadata : {&manifest_.object.body["metadata"], &pod_.metadata}) {
-      for (const Yaml::Member& member : (*metadata)["annotations"].members()) {
-        manifest_.budget.spend(0, spec_.place);
-        if (!member.key.starts_with(kAnnotationPrefix)) continue;
-        add_annotation(member.key, written_text(member.value), spec_.annotations);
-      }
+      add_annotations_of(*metadata, manifest_, spec_);
     }
     for (const auto& [name, value] : pod_.variables) set(name, text_at(value, spec_.place));
     for (const Yaml& source : list_under(container_, "envFrom").items()) add_variables(source);
@@ -374,6 +378,13 @@ Found servers_of_pod(std::vector<ContainerSpec> containers, const std::string& n
     if (!name.empty()) server.name = are_alike ? name : fmt::format("{}/{}", name, server.name);
   }
   return found;
+}
+
+Found unread_server(std::string name, Remark why, const Manifest& manifest) {
+  ContainerSpec stand_in{.name = std::move(name), .place = why.place, .has_accelerator = true};
+  stand_in.obstacle = std::move(why);
+  add_annotations_of(manifest.object.body["metadata"], manifest, stand_in);
+  return read_container(std::move(stand_in), manifest.file, manifest.context);
 }
 
 std::int64_t count_under(const Yaml& map, std::string_view key, std::int64_t usual) {

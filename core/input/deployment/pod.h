@@ -38,6 +38,9 @@ void span_nodes(std::int64_t nodes, const std::vector<ContainerSpec>& workers,
 Found servers_of_pod(std::vector<ContainerSpec> containers, const std::string& name,
                      const Manifest& manifest);
 
+/// A server of the manifest's object that cannot be judged, unless the object is to be skipped.
+Found unread_server(std::string name, Remark why, const Manifest& manifest);
+
 /// A whole number of at least 1, or `usual` where the key is not there.
 std::int64_t count_under(const Yaml& map, std::string_view key, std::int64_t usual);
 

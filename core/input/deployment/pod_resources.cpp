@@ -30,30 +30,37 @@ bool is_foreign_resource(const std::string& name) {
   return RE2::PartialMatch(name, kForeign);
 }
 
-/// The values that a node's labels may have, by one way of meeting the pod's rules.
-using AllowedLabels = std::vector<NodeLabel>;
+/// One way of meeting the pod's rules for its node.
+struct NodeTerm {
+  std::vector<NodeLabel> wanted;
+  std::vector<NodeLabel> barred;
+};
 
-std::vector<AllowedLabels> allowed_labels(const Yaml& pod, ExpansionBudget& budget) {
-  AllowedLabels selected;
+std::vector<NodeTerm> node_terms(const Yaml& pod, ExpansionBudget& budget) {
+  // What it costs to look a barred name up among the cards, in the budget's bytes.
+  constexpr std::size_t kBytesOfLookUp = 4096;
+  NodeTerm selected;
   for (const Yaml::Member& member : map_under(pod, "nodeSelector").members()) {
     budget.spend(member.key.size(), place_of(member.value));
-    selected.push_back({member.key, {member.value}});
+    selected.wanted.push_back({member.key, {member.value}});
   }
   const Yaml& required =
       pod["affinity"]["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"];
-  std::vector<AllowedLabels> ways;
-  for (const Yaml& term : required["nodeSelectorTerms"].items()) {
-    budget.spend(selected.size() * sizeof(NodeLabel), place_of(term));
-    AllowedLabels& labels = ways.emplace_back(selected);
-    for (const Yaml& rule : term["matchExpressions"].items()) {
+  std::vector<NodeTerm> terms;
+  for (const Yaml& written : required["nodeSelectorTerms"].items()) {
+    budget.spend(selected.wanted.size() * sizeof(NodeLabel), place_of(written));
+    NodeTerm& term = terms.emplace_back(selected);
+    for (const Yaml& rule : written["matchExpressions"].items()) {
       const std::span<const Yaml> values = rule["values"].items();
-      budget.spend(values.size() * sizeof(Yaml), place_of(rule));
-      if (rule["operator"].text() != "In") continue;
-      labels.push_back({rule["key"].text(), {values.begin(), values.end()}});
+      const bool bars = rule["operator"].text() == "NotIn";
+      budget.spend(values.size() * (bars ? kBytesOfLookUp : sizeof(Yaml)), place_of(rule));
+      if (!bars && rule["operator"].text() != "In") continue;
+      (bars ? term.barred : term.wanted)
+          .push_back({rule["key"].text(), {values.begin(), values.end()}});
     }
   }
-  if (ways.empty()) ways.push_back(std::move(selected));
-  return ways;
+  if (terms.empty()) terms.push_back(std::move(selected));
+  return terms;
 }
 
 class PodResourceReader {
@@ -168,17 +175,19 @@ class PodResourceReader {
       const Yaml& share = pod_.metadata["annotations"][key];
       if (share.is_scalar()) hinder_as_shared(share);
     }
-    for (const AllowedLabels& labels : allowed_labels(pod_.spec, manifest_.budget)) {
-      if (const Yaml sharing = sign_of_sharing(labels); !sharing.is_null()) {
+    for (const NodeTerm& term : node_terms(pod_.spec, manifest_.budget)) {
+      std::optional<std::vector<Machine>> machines =
+          machines_with(term.wanted, term.barred, slice_);
+      if (!machines) continue;
+      if (const Yaml sharing = sign_of_sharing(term.wanted); !sharing.is_null()) {
         hinder_as_shared(sharing);
       }
-      std::vector<Machine> machines = machines_with(labels, slice_);
-      if (machines.empty()) {
+      if (machines->empty()) {
         // One way that names no card lets the pod land anywhere.
         own_.machines.clear();
         return;
       }
-      for (Machine& machine : machines) {
+      for (Machine& machine : *machines) {
         manifest_.budget.spend(own_.machines.size(), machine.place);
         const auto is_same = [&](const Machine& other) {
           return other.written == machine.written && other.card == machine.card;
@@ -186,6 +195,10 @@ class PodResourceReader {
         if (std::ranges::none_of(own_.machines, is_same))
           own_.machines.push_back(std::move(machine));
       }
+    }
+    if (own_.machines.empty()) {
+      hinder(pod_.spec["affinity"],
+             say("Its NotIn rules bar every machine that it asks for, so it is never scheduled."));
     }
   }
 

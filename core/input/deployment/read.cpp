@@ -91,9 +91,9 @@ std::vector<ReadFile> read_launch_files(std::span<const LaunchFile> files, Conte
     context.gathered = &gathered[formats[i]];
     try {
       Found found = with_routers_opened(formats[i]->read(files[i], context), files[i], context);
-      read[i] = {true, std::move(found), ""};
+      read[i] = {std::move(found), ""};
     } catch (const InputError& error) {
-      read[i] = {true, {}, error.what()};
+      read[i] = {{}, error.what()};
     }
   }
   drop_those_used(files, formats, read);

@@ -14,7 +14,6 @@ bool is_launch_file(const LaunchFile& file);
 
 /// What became of one file.
 struct ReadFile {
-  bool recognised = false;
   Found found;
   std::string error;  ///< Why it could not be read. It names the file.
 };

@@ -51,10 +51,12 @@ void add_container_limits(const launch::Container& container, FoundServer& serve
     resources.shared_memory = size ? size_in(*size) : kUsualSharedMemory;
     resources.shared_memory_place = size ? size->place : server.place;
   }
-  if (const std::optional<Word> cards = container_option(container, "--gpus", server);
-      cards && to_integer(cards->text) > 0) {
-    resources.cards = to_integer(cards->text);
-    resources.cards_place = cards->place;
+  if (const std::optional<Word> cards = container_option(container, "--gpus", server)) {
+    const std::optional<std::int64_t> count = to_integer(cards->text);
+    if (count > 0) resources.cards = count;
+    if (count > 0 || (cards->text == "all" && !resources.cards)) {
+      resources.cards_place = cards->place;
+    }
   }
   const std::optional<Word> name = container_option(container, "--name", server);
   if (name && launch::references_in(name->text).empty()) server.name = name->text;

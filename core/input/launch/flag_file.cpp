@@ -4,7 +4,6 @@
 
 #include "base/json.h"
 #include "base/text.h"
-#include "input/formats/yaml.h"
 #include "message/message.h"
 
 namespace kvgauge::launch {
@@ -39,15 +38,6 @@ Json json_of(const Yaml& value) {
   return members;
 }
 
-Json parse_yaml(const std::string& text, std::string_view place) {
-  if (text.size() > kMaxConfigFile) {
-    refuse("{place}: over {max_config_file} bytes, too long for a file of flags", place,
-           grouped(kMaxConfigFile));
-  }
-  const std::vector<Yaml> documents = read_yaml(text, "", place, RepeatedKeys::LastCounts);
-  return documents.empty() ? Json() : json_of(documents.front());
-}
-
 std::string word_of(const Json& value) {
   return value.string() != nullptr ? *value.string() : value.dump();
 }
@@ -55,7 +45,16 @@ std::string word_of(const Json& value) {
 }  // namespace
 
 std::vector<ConfigEntry> config_entries(const std::string& text, std::string_view place) {
-  const Json file = parse_yaml(text, place);
+  if (text.size() > kMaxConfigFile) {
+    refuse("{place}: over {max_config_file} bytes, too long for a file of flags", place,
+           grouped(kMaxConfigFile));
+  }
+  const std::vector<Yaml> documents = read_yaml(text, "", place, RepeatedKeys::LastCounts);
+  return config_entries(documents.empty() ? Yaml() : documents.front(), place);
+}
+
+std::vector<ConfigEntry> config_entries(const Yaml& mapping, std::string_view place) {
+  const Json file = json_of(mapping);
   if (file.object() == nullptr) {
     refuse("{place}: holds {kind}; write one \"flag-name: value\" a line", place, file.kind());
   }

@@ -4,6 +4,8 @@
 #include <string_view>
 #include <vector>
 
+#include "input/formats/yaml.h"
+
 namespace kvgauge::launch {
 
 /// A file of flags is a page long.
@@ -20,5 +22,6 @@ struct ConfigEntry {
 /// Reads a YAML mapping of flag names to values, leaving out empty lists and nulls. Throws
 /// InputError, naming `place`.
 std::vector<ConfigEntry> config_entries(const std::string& text, std::string_view place);
+std::vector<ConfigEntry> config_entries(const Yaml& mapping, std::string_view place);
 
 }  // namespace kvgauge::launch

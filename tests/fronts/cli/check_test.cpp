@@ -1,4 +1,6 @@
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <string>
@@ -160,6 +162,45 @@ TEST_F(CheckCommand, TakesTheCountOfCardsFromTheFileAndTheirKindFromTheOption) {
   EXPECT_EQ(server_in(checked(two, "--gpu h100:8"))["gpu"], Json("h100:2"));
   EXPECT_THAT(reason_in(checked(two, "--gpu h100:1")), HasSubstr("asks for 2 cards"));
   EXPECT_EQ(server_in(checked(checked_pod(flags)))["starts"], Json(false));
+}
+
+TEST_F(CheckCommand, TakesTheCountOfCardsFromTheCommandWhereNothingElseGivesIt) {
+  const std::string script = "#!/bin/sh\nvllm serve Qwen/Qwen3-8B -tp 2\n";
+  const Json server = server_in(checked(script, "--gpu l40s"));
+  EXPECT_EQ(server["gpu"], Json("l40s:2"));
+  EXPECT_EQ(server["fits"], Json(true));
+  EXPECT_THAT(server["file_warnings"].dump(), HasSubstr("does not say how many cards"));
+  EXPECT_EQ(checked(script, "--gpu l40s:1")["fits"], Json(false));
+}
+
+TEST_F(CheckCommand, CannotTellWhereAllTheCardsMayBeEnoughAndOneIsNot) {
+  const std::string compose = R"(services:
+  chat:
+    image: ghcr.io/ggml-org/llama.cpp:server-cuda
+    command: -hf unsloth/Qwen3-32B-GGUF:Q8_0 -c 8192 -ngl 99
+    deploy: {resources: {reservations: {devices: [{count: all, capabilities: [gpu]}]}}}
+)";
+  const Json result = checked(compose, "--gpu rtx4090");
+  EXPECT_TRUE(result["fits"].is_null());
+  EXPECT_THAT(reason_in(result), HasSubstr("--gpu rtx4090:2"));
+  EXPECT_EQ(server_in(result)["cause"]["line"], Json(5));
+  EXPECT_EQ(checked(compose, "--gpu rtx4090:1")["fits"], Json(false));
+  EXPECT_EQ(checked(compose, "--gpu l40s")["fits"], Json(true));
+}
+
+TEST_F(CheckCommand, WarnsOfKservesDefaultMemoryLimit) {
+  const std::string service = R"(apiVersion: serving.kserve.io/v1beta1
+kind: InferenceService
+spec:
+  predictor:
+    model:
+      modelFormat: {name: vLLM}
+      storageUri: hf://Qwen/Qwen3-1.7B
+      resources: {limits: {nvidia.com/gpu: 1}}
+)";
+  EXPECT_THAT(server_in(checked(service, "--gpu l40s"))["file_warnings"].dump(),
+              HasSubstr("default limit of 2.00 GiB"));
+  EXPECT_EQ(check(service, "--gpu l40s --fail-on-close").status, cli::kAnsweredNo);
 }
 
 TEST_F(CheckCommand, PointsAtTheFilesCountOfCardsWhenTheCommandNeedsMore) {
@@ -428,6 +469,27 @@ TEST_F(CheckCommand, SharesItsReaderWithSizeFitAndSheets) {
   EXPECT_THAT(run_line("size " + two).messages,
               HasSubstr("choose one of chat, small with --server"));
   EXPECT_THAT(run_line("size --server small " + two).output, HasSubstr("1.7"));
+}
+
+TEST_F(CheckCommand, SizeTakesALaunchFileOrAModelOnStandardInput) {
+  const auto piped = [&](const std::string& text, std::string_view line) {
+    const int own = dup(STDIN_FILENO);
+    const int file = open(std::string(folder_.write("piped", text)).c_str(), O_RDONLY);
+    dup2(file, STDIN_FILENO);
+    close(file);
+    cli::Outcome outcome = run_line(line);
+    dup2(own, STDIN_FILENO);
+    close(own);
+    return outcome;
+  };
+  const std::string pod = checked_pod(kShortChat, "NVIDIA-L40S");
+  EXPECT_EQ(Json::parse(piped(pod, "size - --json").output, "output")["pool"],
+            server_in(checked(pod))["pool"]);
+  EXPECT_THAT(piped("vllm serve Qwen/Qwen3-8B\n", "size - --gpu l40s").output, StartsWith("FITS"));
+  const std::string config = R"({"model_type": "llama", "num_hidden_layers": 2,
+      "num_attention_heads": 4, "hidden_size": 256})";
+  EXPECT_EQ(piped(config, "size - --context 1k").status, cli::kAnswered);
+  EXPECT_THAT(piped("Entry not found", "size -").messages, Not(HasSubstr("starts no server")));
 }
 
 }  // namespace cli_check_test

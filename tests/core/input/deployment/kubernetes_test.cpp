@@ -192,6 +192,30 @@ TEST(Kubernetes, TermsOfAnAffinityAreAlternatives) {
   EXPECT_EQ(under(types + ", {matchExpressions: [{key: pool, operator: Exists}]}"), "");
 }
 
+TEST(Kubernetes, NotInBarsMachinesByAnyLabel) {
+  const auto affinity = [](const std::string& wanted, const std::string& barred) {
+    return fmt::format(
+        "affinity: {{nodeAffinity: {{requiredDuringSchedulingIgnoredDuringExecution: "
+        "{{nodeSelectorTerms: [{{matchExpressions: [{{operator: In, {}}}, "
+        "{{operator: NotIn, {}}}]}}]}}}}}}",
+        wanted, barred);
+  };
+  const std::string types = "key: node.kubernetes.io/instance-type, values: [g5.xlarge, g6.xlarge]";
+  const std::string product = "key: nvidia.com/gpu.product, values: ";
+  EXPECT_EQ(cards_under(affinity(types, "key: karpenter.k8s.aws/instance-family, values: [g5]")),
+            "l4");
+  EXPECT_EQ(cards_under(affinity(types, product + "[NVIDIA-L4]")), "a10g");
+  EXPECT_EQ(cards_under(affinity(product + "[Tesla-T4, NVIDIA-L4]", product + "[Tesla-T4]")),
+            "NVIDIA-L4");
+  EXPECT_EQ(cards_under(affinity("key: karpenter.k8s.aws/instance-gpu-name, values: [a100]",
+                                 "key: node.kubernetes.io/instance-type, values: [p4d.24xlarge]")),
+            "a100-80gb");
+  EXPECT_EQ(cards_under(affinity("key: pool, values: [a]", product + "[Tesla-T4]")), "");
+  EXPECT_THAT(
+      obstacle_of(yaml_input(pod_with(kServingContainer, affinity(types, types))).only_server()),
+      HasSubstr("never scheduled"));
+}
+
 TEST(Kubernetes, SharedMemoryIsThatOfTheVolume) {
   const auto shared = [](const std::string& volume) {
     return yaml_input(pod_with(fmt::format("{}, volumeMounts: [{{name: s, mountPath: /dev/shm}}]",
@@ -354,6 +378,17 @@ TEST(KServe, WorkersGiveTheCardsThatTheParallelismNeeds) {
   EXPECT_EQ(obstacle_of(server), "");
 }
 
+TEST(KServe, APredictorWithoutALimitGetsTheClustersDefault) {
+  const auto usual = [](const std::string& predictor) {
+    return yaml_input(service_with(predictor)).only_server().resources.usual_memory_limit;
+  };
+  EXPECT_EQ(usual("model: {modelFormat: {name: vLLM}}"), kGiB * 2);
+  EXPECT_EQ(usual("model: {modelFormat: {name: huggingface}}, workerSpec: {}"), kGiB * 12);
+  EXPECT_EQ(usual("containers: [{image: vllm/vllm-openai, args: [a/b]}]"), kGiB * 2);
+  EXPECT_EQ(usual("model: {modelFormat: {name: vLLM}, resources: {limits: {memory: 1Gi}}}"),
+            std::nullopt);
+}
+
 TEST(KServe, OtherKindsOfModelAreNoServers) {
   EXPECT_TRUE(
       yaml_input(service_with("model: {modelFormat: {name: sklearn}}")).found().servers.empty());
@@ -378,6 +413,81 @@ spec:
             "vllm serve /mnt/models --tensor-parallel-size=2 --max-model-len 99 --dtype half");
   EXPECT_EQ(found.servers[1].name, "s-prefill");
   EXPECT_EQ(found.servers[1].models.at(0).model, "a/b");
+}
+
+/// A group of at most two pods.
+std::string ray_group(const std::string& name, int cards, const std::string& product = "") {
+  return fmt::format(
+      "{{groupName: {}, maxReplicas: 2, template: {{spec: {{nodeSelector: {{{}{}}}, containers: "
+      "[{{image: 'rayproject/ray-llm:2.58.0-py312', resources: {{limits: {{nvidia.com/gpu: {}}}}}"
+      "}}]}}}}}}",
+      name, product.empty() ? "" : "nvidia.com/gpu.product: ", product, cards);
+}
+
+/// One model, whose further settings are on line 10.
+Found ray_service(const std::string& settings, const std::string& groups) {
+  return yaml_input(fmt::format(R"(kind: RayService
+metadata: {{name: s}}
+spec:
+  serveConfigV2: |
+    applications:
+    - import_path: ray.serve.llm:build_openai_app
+      args:
+        llm_configs:
+        - {{model_loading_config: {{model_id: m, model_source: a/b}},
+           {}}}
+  rayClusterConfig: {{workerGroupSpecs: [{}]}})",
+                                settings, groups))
+      .found();
+}
+
+TEST(RayService, AModelIsAVllmServerOnTheCardsThatItsParallelismTakes) {
+  const Found found = ray_service(
+      "accelerator_type: A100, engine_kwargs: {tensor_parallel_size: 2, max_model_len: 99, "
+      "enable_prefix_caching: false, trust_remote_code: false, limit_mm_per_prompt: {image: 1}}",
+      ray_group("g", 8));
+  ASSERT_EQ(found.servers.size(), 1U);
+  const FoundServer& server = found.servers[0];
+  EXPECT_EQ(server.name, "s/m");
+  EXPECT_THAT(
+      engine_line(server),
+      ::testing::StartsWith(
+          "vllm serve a/b --distributed-executor-backend=ray --tensor-parallel-size 2 "
+          "--max-model-len 99 --no-enable-prefix-caching --limit-mm-per-prompt {\"image\""));
+  EXPECT_EQ(place_of_word(server, "99"), "a.yaml:10");
+  EXPECT_EQ(release_of(command_from(texts_of(server.words))), "0.26.0");
+  EXPECT_EQ(server.resources.cards, 2);
+  EXPECT_EQ(server.resources.machines.size(), 2U);  // Of 40 GB and of 80.
+  EXPECT_EQ(server.resources.shared_memory, std::nullopt);
+}
+
+TEST(RayService, AModelLandsOnEachGroupThatHasItsCards) {
+  const std::string groups =
+      ray_group("small", 1, "NVIDIA-L4") + ", " + ray_group("large", 4, "NVIDIA-H100-80GB-HBM3");
+  EXPECT_EQ(ray_service("", groups).servers.at(1).name, "s/m/large");
+  for (const char* settings :
+       {"accelerator_type: H100", "engine_kwargs: {tensor_parallel_size: 4}"}) {
+    const Found found = ray_service(settings, groups);
+    ASSERT_EQ(found.servers.size(), 1U);
+    EXPECT_EQ(found.servers[0].resources.machines.at(0).card, "NVIDIA-H100-80GB-HBM3");
+  }
+  const Found spread =
+      ray_service("engine_kwargs: {tensor_parallel_size: 4, pipeline_parallel_size: 2}", groups);
+  EXPECT_EQ(spread.servers.at(0).resources.nodes, 2);
+}
+
+TEST(RayService, ReportsWhatItDoesNotFollow) {
+  const auto obstacle = [](const std::string& settings, const std::string& more = "") {
+    return obstacle_of(ray_service(settings, ray_group("g", 2, "NVIDIA-L4") + more).servers.at(0));
+  };
+  EXPECT_EQ(obstacle("placement_group_config: {bundles: [{GPU: 1}]}"), "");
+  EXPECT_THAT(obstacle("placement_group_config: {bundles: [{GPU: 0.5}]}"),
+              HasSubstr("placement_group_config"));
+  EXPECT_THAT(obstacle("server_cls: ours"), HasSubstr("server_cls"));
+  EXPECT_THAT(obstacle("accelerator_type: H100"), HasSubstr("no group"));
+  EXPECT_THAT(obstacle("engine_kwargs: {tensor_parallel_size: 8}"), HasSubstr("no group"));
+  EXPECT_THAT(obstacle("engine_kwargs: {tensor_parallel_size: 3}"), HasSubstr("different numbers"));
+  EXPECT_THAT(obstacle("accelerator_type: L4", ", " + ray_group("h", 1)), HasSubstr("on which"));
 }
 
 }  // namespace deployment_kubernetes_test

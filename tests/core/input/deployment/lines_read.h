@@ -32,7 +32,7 @@ inline Context context_with(Texts beside, Texts variables = {}) {
 inline Found found_in(const LaunchFile& file, const Texts& beside = {},
                       const Texts& variables = {}) {
   const ReadFile read = read_launch_files({&file, 1}, context_with(beside, variables)).at(0);
-  if (!read.recognised) throw InputError("not recognised");
+  if (!is_launch_file(file)) throw InputError("not recognised");
   if (!read.error.empty()) throw InputError(read.error);
   return read.found;
 }

@@ -88,6 +88,11 @@ TEST(ScriptReader, TheScriptThatJoinsRayNodesHidesNoServer) {
   EXPECT_EQ(in_script("bash /examples/other.sh leader; vllm serve m").servers.size(), 2U);
 }
 
+TEST(ScriptReader, ACloneOfTheHubIsTheModelAtItsPath) {
+  const Found found = in_script("git clone https://huggingface.co/a/b.git; vllm serve b");
+  EXPECT_EQ(found.servers.at(0).models.at(0).model, "a/b");
+}
+
 TEST(ScriptReader, OnlyExportedVariablesReachTheServer) {
   EXPECT_THAT(started_by("A=1; export B=2 C=3; unset C; set -a; D=4; set +a; E=5 ollama serve"),
               ElementsAre("B=2 D=4 E=5 ollama serve"));

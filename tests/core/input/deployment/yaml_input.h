@@ -31,7 +31,7 @@ struct YamlInput {
       return LaunchFile{name, others.at(name)};
     };
     const ReadFile read = read_launch_files(given, context).front();
-    if (!read.recognised) throw InputError("not recognised");
+    if (!is_launch_file(given.front())) throw InputError("not recognised");
     if (!read.error.empty()) throw InputError(read.error);
     return read.found;
   }
