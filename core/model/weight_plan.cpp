@@ -19,6 +19,10 @@ constexpr double kRecipeUncertainty = 0.03;
 constexpr double kUnnamedUncertainty = 0.1;
 constexpr double kCastUncertainty = 0.001;
 
+/// These are calibrated by running the model in transformers, which does not load its draft layers,
+/// so checkpoints usually have those in 16 bits.
+constexpr std::string_view kCalibratedFormats = "awq gptq int4 nvfp4";
+
 struct Recipe {
   std::string_view names;  ///< The first is the one shown.
   Packing packing;
@@ -124,10 +128,12 @@ Weights as_packed(const Model& model, const Recipe& recipe) {
     return weights;
   }
   const bool all_matrices = recipe.names.starts_with("mlx");
+  const bool keeps_draft = has_word(kCalibratedFormats, weights.format);
   std::vector<Tensor> tensors;
   for (Tensor& tensor : weights.tensors) {
     const bool table = tensor.role == Role::Embedding || tensor.role == Role::Output;
-    if (is_projection(tensor) || (all_matrices && table && tensor.shape.size() == 2)) {
+    const bool kept = keeps_draft && tensor.role == Role::Draft;
+    if (!kept && (is_projection(tensor) || (all_matrices && table && tensor.shape.size() == 2))) {
       append_packed(tensors, std::move(tensor), recipe.packing);
     } else {
       tensors.push_back(std::move(tensor));

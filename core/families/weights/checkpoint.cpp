@@ -71,16 +71,20 @@ std::vector<std::string> module_names(const std::string& stem) {
   return {contains(stem, "attn") || contains(stem, "ssm") ? "self_attn." + stem : stem};
 }
 
-std::vector<std::string> modules_of(const Tensor& tensor, bool fused_attention) {
+/// A checkpoint numbers its draft layers either after the model's `depth`, or from 0 under "mtp".
+std::vector<std::string> modules_of(const Tensor& tensor, Count depth, bool fused_attention) {
   const std::string stem = stem_of(tensor);
   std::vector<std::string> modules = module_names(stem);
   if (stem == "attn_qkv" && fused_attention) modules = {"self_attn.qkv_proj"};
   if (!tensor.layer) return modules;
-  const std::string_view top = tensor.role == Role::Draft ? "mtp." : "";
-  for (std::string& module : modules) {
-    module = fmt::format("{}layers.{}.{}", top, *tensor.layer, module);
+  std::vector<std::string> paths;
+  for (const std::string& module : modules) {
+    paths.push_back(fmt::format("layers.{}.{}", *tensor.layer, module));
+    if (tensor.role == Role::Draft) {
+      paths.push_back(fmt::format("mtp.layers.{}.{}", *tensor.layer - depth, module));
+    }
   }
-  return modules;
+  return paths;
 }
 
 }  // namespace
@@ -90,12 +94,17 @@ Weights as_checkpoint(const Weights& blueprint, const Quantisation& quantisation
   if (quantisation.name().empty()) return weights;
   const bool fused_attention = std::ranges::none_of(
       blueprint.tensors, [](const Tensor& tensor) { return contains(tensor.name, ".ssm_"); });
+  Count depth = 0;
+  for (const Tensor& tensor : blueprint.tensors) {
+    if (tensor.layer && tensor.role != Role::Draft)
+      depth = std::max<Count>(depth, *tensor.layer + 1);
+  }
   weights.tensors.clear();
   for (const Tensor& tensor : blueprint.tensors) {
     const Packing* packing =
         tensor.shape.size() < 2
             ? nullptr
-            : quantisation.packing_of(tensor, modules_of(tensor, fused_attention));
+            : quantisation.packing_of(tensor, modules_of(tensor, depth, fused_attention));
     if (packing != nullptr) {
       append_packed(weights.tensors, tensor, *packing);
     } else {

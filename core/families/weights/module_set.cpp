@@ -63,6 +63,8 @@ bool ModuleSet::holds(std::string_view path) const {
   const std::vector<std::string> parts = split(module, '.');
   const std::span<const std::string> all(parts.data(), std::min(parts.size(), kMostParts));
   for (std::size_t first = 0; first < all.size(); ++first) {
+    // The model's "layers.0" is not the draft's "mtp.layers.0".
+    if (first == 1 && all[0] == "mtp") continue;
     for (std::size_t length = 1; first + length <= all.size(); ++length) {
       if (names_.contains(join(all.subspan(first, length), "."))) return true;
     }

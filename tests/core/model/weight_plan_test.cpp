@@ -13,6 +13,13 @@ std::string type_in(const Model& model, std::string_view format, std::string_vie
   return tensor_in(weights_as(model, format), tensor).format;
 }
 
+TEST(PlannedWeights, KeepADraftLayerThatCalibrationNeverRuns) {
+  const Model model = counted_built_in("qwen3.6-27b");
+  EXPECT_EQ(type_in(model, "awq", "blk.63.ffn_up.weight"), "int4");
+  EXPECT_EQ(type_in(model, "awq", "blk.64.ffn_up.weight"), "bf16");
+  EXPECT_EQ(type_in(model, "fp8", "blk.64.ffn_up.weight"), "fp8");
+}
+
 // The types in these tests are those that llama-quantize b9222 prints in a dry run.
 TEST(GgufMix, Q4KMGivesSixBitsToTheOutputAndSomeLayers) {
   const Model model = counted_built_in("llama-3.1-8b");

@@ -130,6 +130,20 @@ TEST(Counted, ModulesThatAQuantiserLeavesOutKeepTheirDtype) {
   EXPECT_EQ(tensor_in(weights, "blk.1.ffn_up_exps.weight").format, "int4");
 }
 
+TEST(Counted, ADraftLayerIsLeftOutUnderEitherOfItsNames) {
+  const auto draft_with = [](std::string_view left_out) {
+    const std::string settings =
+        R"({"quant_method": "awq", "modules_to_not_convert": [")" + std::string(left_out) + "\"]}";
+    const Weights weights = quantised("qwen3.6-27b", settings).weights;
+    return tensor_in(weights, "blk.64.ffn_up.weight").format;
+  };
+  for (const char* name :
+       {"mtp", "mtp.layers.0.mlp.up_proj", "mtp.layers.0*", "model.layers.64*"}) {
+    EXPECT_EQ(draft_with(name), "bf16") << name;
+  }
+  EXPECT_EQ(draft_with("model.layers.0."), "int4");
+}
+
 TEST(Counted, EachGroupOfModulesHasItsOwnFormat) {
   const Weights weights = quantised("qwen3-8b", R"({"quant_method": "modelopt", "config_groups": {
       "a": {"weights": {"num_bits": 8, "type": "float"}, "targets": ["re:.*self_attn.*"]},
