@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
+#include <tuple>
 
 #include "base/embedded.h"
 #include "base/text.h"
 #include "deploy/offer_ranking.h"
 #include "deploy/planner.h"
+#include "deploy/targets.h"
 #include "message/message.h"
 #include "plan/card_kinds.h"
 
@@ -121,7 +123,7 @@ std::string find_plans(const Demand& demand, const Subject& subject, std::span<c
   }
   std::string obstacle;
   for (const auto& kind : tally(subject.hardware.cards)) {
-    Trial<Plan> best = PlanSearch(demand, supply_of(demand.engine(), kind.first)).best();
+    Trial<Plan> best = PlanSearch(demand, supply_of(demand.engine(), kind.first)).best(kind.second);
     if (best.found) plans.fewest_cards.push_back(*std::move(best.found));
     obstacle = std::move(best.obstacle);
   }
@@ -131,8 +133,9 @@ std::string find_plans(const Demand& demand, const Subject& subject, std::span<c
                    ? say("no known card meets the targets, however many cards were tried")
                    : say("no known card serves it, however many cards were tried");
   }
-  std::ranges::stable_sort(plans.fewest_cards, {}, [](const Plan& plan) {
-    return std::pair(plan.count, plan.answer.devices.front().usable->bytes);
+  std::ranges::stable_sort(plans.fewest_cards, {}, [&](const Plan& plan) {
+    return std::tuple(plan.count, is_near_target(options.targets, plan),
+                      plan.answer.devices.front().usable->bytes);
   });
   return plans.fewest_cards.empty() ? obstacle : "";
 }

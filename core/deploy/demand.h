@@ -25,6 +25,7 @@ class Demand {
   virtual ~Demand() = default;
 
   virtual const Engine& engine() const = 0;
+  virtual const Targets& targets() const = 0;
   /// What no split keeps off one server's cards.
   virtual Bytes weights_on(const Card& card) const = 0;
   /// For servers that each have these cards, and no more than `most` of them.

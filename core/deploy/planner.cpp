@@ -6,6 +6,7 @@
 
 #include "base/concurrently.h"
 #include "deploy/commands.h"
+#include "deploy/targets.h"
 #include "plan/card_list.h"
 #include "plan/card_search.h"
 
@@ -81,13 +82,16 @@ Count PlanSearch::most_replicas(Count size, Count highest_cost) const {
   return good;
 }
 
-Trial<Plan> PlanSearch::plan_for(Count size, const Forecast& forecast, Count most) const {
+Trial<Plan> PlanSearch::plan_for(Count size, const Forecast& forecast, Count most,
+                                 Margin margin) const {
   const std::vector<Card> server = cards(size);
   return least_passing(forecast.least, forecast.replicas, std::min(most, forecast.most),
                        [&](Count replicas) {
                          Trial<Plan> trial = demand_->trial(server, replicas);
                          if (!trial.found) return trial;
                          Plan& plan = *trial.found;
+                         if (margin == Margin::Required && is_near_target(demand_->targets(), plan))
+                           return Trial<Plan>{};
                          plan.id = card().id;
                          plan.name = card().name;
                          plan.count = size * replicas;
@@ -98,22 +102,32 @@ Trial<Plan> PlanSearch::plan_for(Count size, const Forecast& forecast, Count mos
                        });
 }
 
-Trial<Plan> PlanSearch::best() const {
+Trial<Plan> PlanSearch::cheapest(Count highest_cost, Margin margin) const {
   Trial<Plan> best{.obstacle = obstacle_};
-  Count lowest = kAnyCost;
   for (const Prospect& prospect : prospects_) {
-    const Count most = most_replicas(prospect.size, lowest - 1);
+    const Count most = most_replicas(prospect.size, highest_cost);
     if (most < 1) continue;
     std::optional<Forecast> forecast = prospect.forecast;
     if (!forecast) forecast = demand_->forecast(cards(prospect.size), most).found;
     if (!forecast || forecast->least > most) continue;
-    Trial<Plan> trial = plan_for(prospect.size, *forecast, most);
-    if (trial.found) lowest = cost_of(prospect.size, trial.found->replicas);
+    Trial<Plan> trial = plan_for(prospect.size, *forecast, most, margin);
+    if (trial.found) highest_cost = cost_of(prospect.size, trial.found->replicas) - 1;
     if (trial.found || &prospect == &prospects_.front()) best = std::move(trial);
   }
-  if (best.found) {
-    best.found->commands = commands_for(demand_->engine(), *best.found, card(), supply_.node);
+  return best;
+}
+
+Trial<Plan> PlanSearch::best(Count owned) const {
+  Trial<Plan> best = cheapest(kAnyCost, Margin::None);
+  if (!best.found) return best;
+  Plan& plan = *best.found;
+  if (is_near_target(demand_->targets(), plan)) {
+    Count highest = cost_of(plan.count / plan.replicas, plan.replicas) * 3 / 2;
+    if (owned >= plan.count) highest = std::min(highest, cost_of(1, owned));
+    if (std::optional<Plan> roomy = cheapest(highest, Margin::Required).found)
+      plan = *std::move(roomy);
   }
+  plan.commands = commands_for(demand_->engine(), plan, card(), supply_.node);
   return best;
 }
 

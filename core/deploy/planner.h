@@ -31,9 +31,13 @@ class PlanSearch {
   Count likely_cards() const;
   double likely_decode() const;
   /// Of plans that take as much, the one with the fastest forecast. One replica fewer has failed.
-  Trial<Plan> best() const;
+  /// A plan that is near a target gives way to the least one with a margin, unless that takes over
+  /// half as much again, or more than the `owned` cards where those were enough.
+  Trial<Plan> best(Count owned = 0) const;
 
  private:
+  enum class Margin { None, Required };
+
   struct Prospect {
     Count size = 1;
     std::optional<Forecast> forecast;  ///< Nothing for one that seemed too large to look at.
@@ -43,7 +47,8 @@ class PlanSearch {
   Count cost_of(Count size, Count replicas) const;
   Count most_replicas(Count size, Count highest_cost) const;
   std::vector<Card> cards(Count size) const { return std::vector(size, supply_.card); }
-  Trial<Plan> plan_for(Count size, const Forecast& forecast, Count most) const;
+  Trial<Plan> plan_for(Count size, const Forecast& forecast, Count most, Margin margin) const;
+  Trial<Plan> cheapest(Count highest_cost, Margin margin) const;
 
   const Demand* demand_;
   Supply supply_;

@@ -14,6 +14,7 @@ class SteadyDemand : public Demand {
       : standard_(standard), scenario_(scenario), targets_(targets), floors_(standard, scenario) {}
 
   const Engine& engine() const override { return *scenario_.engine; }
+  const Targets& targets() const override { return targets_; }
   Bytes weights_on(const Card& card) const override { return floors_.floor_on(card).weights; }
   Trial<Forecast> forecast(const std::vector<Card>& cards, Count most) const override;
   Trial<Plan> trial(const std::vector<Card>& cards, Count replicas) const override;

@@ -35,4 +35,14 @@ void tighten(std::optional<Headroom>& headroom, const Targets& targets, const Se
   }
 }
 
+bool is_near_target(const Targets& targets, const Plan& plan) {
+  if (!plan.speed) return false;
+  const Service estimate{.decode = plan.speed->decode.value,
+                         .first_token = plan.speed->first_token.value};
+  std::optional<Headroom> nearest;
+  tighten(nearest, targets, plan.service.value_or(estimate));
+  tighten(nearest, targets, {.decode = estimate.decode});
+  return nearest && nearest->share < kTargetMargin;
+}
+
 }  // namespace kvgauge::deploy

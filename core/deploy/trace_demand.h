@@ -15,6 +15,7 @@ class TraceDemand : public Demand {
   TraceDemand(const TraceSearch& search, const Scenario& scenario);
 
   const Engine& engine() const override { return *scenario_.engine; }
+  const Targets& targets() const override { return search_.tolerance().targets; }
   Bytes weights_on(const Card& card) const override { return floors_.floor_on(card).weights; }
   Trial<Forecast> forecast(const std::vector<Card>& cards, Count most) const override;
   Trial<Plan> trial(const std::vector<Card>& cards, Count replicas) const override;

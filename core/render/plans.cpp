@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "base/text.h"
+#include "deploy/targets.h"
 #include "engines/command.h"
 #include "engines/engine.h"
 #include "engines/flags.h"
@@ -116,9 +117,10 @@ std::string headroom_words(const std::optional<Headroom>& headroom) {
   return fmt::format("{} +{:.0f}%", limit, std::floor(100 * headroom->share));
 }
 
-std::string plan_remarks(const Plan& plan) {
+std::string plan_remarks(const Plan& plan, const Targets& targets) {
   std::vector<std::string> remarks;
   if (plan.answer.verdict.close) remarks.push_back(say("close"));
+  if (deploy::is_near_target(targets, plan)) remarks.push_back(say("near target"));
   for (const Note& note : plan.answer.notes) {
     if (note.code.starts_with("card-lacks-")) {
       remarks.push_back(say("no {format}", split(note.code, '-').back()));
@@ -130,7 +132,8 @@ std::string plan_remarks(const Plan& plan) {
 /// Builds a table of plans. A reader is spared the columns that say the same in every row.
 class PlanRows {
  public:
-  PlanRows(const Plans& plans, const Style& style) : in_full_(style.format == Style::Format::Csv) {
+  PlanRows(const Plans& plans, const Style& style)
+      : targets_(plans.targets), in_full_(style.format == Style::Format::Csv) {
     const auto note = [&](const Plan& plan) {
       with_replicas_ |= plan.replicas > 1;
       with_nodes_ |= plan.nodes > 1;
@@ -181,11 +184,12 @@ class PlanRows {
     row.insert(row.end(), {count(with_replicas_, plan.replicas), count(with_nodes_, plan.nodes),
                            figure_cell(decode, roughly), range, figure_cell(slowest, roughly),
                            figure_cell(first_token, rough_seconds), figure_cell(total, roughly),
-                           headroom_words(plan.headroom), plan_remarks(plan)});
+                           headroom_words(plan.headroom), plan_remarks(plan, targets_)});
     return row;
   }
 
  private:
+  Targets targets_;
   bool in_full_;
   bool with_replicas_ = false;
   bool with_nodes_ = false;
@@ -381,6 +385,11 @@ std::string plans_text(const Plans& plans, const Style& style) {
   text +=
       labelled(say("First"), whose + plan_words(*first)) + plan_commands_text(say("Run"), *first);
   if (first->speed) text += labelled(say("Speed"), columns_words(*first, plans.targets));
+  if (first->speed && plans.targets.any()) {
+    text += labelled("", say("A plan has at least {margin:g}% to spare on each target, unless it "
+                             "is marked \"near target\".",
+                             100 * deploy::kTargetMargin));
+  }
   if (!plans.offers.empty()) {
     const std::string tokens = say("A million tokens are those of the answers, under this load.");
     text += labelled(say("Prices"), plans.price_unit.empty()

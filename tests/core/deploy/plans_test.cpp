@@ -77,6 +77,28 @@ TEST(Plans, AreTheSameHoweverTheLoadIsStated) {
   EXPECT_EQ(shape(*listed), shape(plan));
 }
 
+TEST(Plans, LeaveAMarginOnATargetUnlessItTakesTooManyCards) {
+  const std::string load = "qwen3-32b --input 4000 --output 1000 --sequences 200 --gpu ";
+  const Plan roomy = plan_for(load + "b200", {.min_speed = 30});
+  EXPECT_GE(roomy.service.value().decode.value(), 33);
+
+  // The user's own four cards meet the target, so the plan stays within them.
+  const Fit own = fitted(load + "b200:4", {.min_speed = 30});
+  EXPECT_TRUE(own.fits);
+  EXPECT_EQ(own.fewest_cards.at(0).count, 4);
+  EXPECT_THAT(roomy.count, testing::AllOf(testing::Gt(4), testing::Le(6)));
+  EXPECT_THAT(render(own), HasSubstr("  near target"));
+
+  // A second card would double the price.
+  const auto rented = [](double speed) {
+    return fitted("llama-3.1-8b --context 2k --sequences 8", {.min_speed = speed},
+                  "card,price\nh100,1\n")
+        .offers.at(0);
+  };
+  const double speed = rented(1).plan.value().service.value().decode.value();
+  EXPECT_EQ(rented(0.95 * speed).copies, 1);
+}
+
 TEST(Plans, SayWhyNoNumberOfCardsIsFastEnough) {
   // 15 GiB of weights are read at 300 GB/s on each of at most 8 cards.
   const Fit found = fitted("llama-3.1-8b --gpu l4 --context 4k", {.min_speed = 500});

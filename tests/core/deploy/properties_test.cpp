@@ -1,12 +1,15 @@
-// Every plan meets its targets when it is replayed, and with one replica fewer it does not. The
-// questions are seeded, and each plan goes back to `replay` or `size` as a user would pass it.
+// Every plan meets its targets when it is replayed, and with one replica fewer it misses them or
+// their margin. The questions are seeded, and each plan goes back to `replay` or `size` as a user
+// would pass it.
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <random>
 
 #include "base/text.h"
+#include "deploy/targets.h"
 #include "kvgauge/replay.h"
 #include "model/arithmetic.h"
 #include "question/options.h"
@@ -24,6 +27,11 @@ bool meets(const ReplayRun& run, double Spread<double>::*at, const Targets& targ
 }
 
 constexpr double kHigh = 1.002;
+
+/// The slack by which one replica fewer is judged. Only a plan with a margin may have paid for it.
+double slack_for_fewer(const Targets& targets, const Plan& plan) {
+  return deploy::is_near_target(targets, plan) ? 1 : 1 / (1 + deploy::kTargetMargin);
+}
 
 class PlanProperty : public ::testing::TestWithParam<std::string> {
  protected:
@@ -99,12 +107,13 @@ TEST_P(PlanProperty, ATracesPlanIsEnoughAndNoMore) {
       question.replicas = replicas;
       const ReplayRun run = replay(question).run;
       return run.outcomes.finished == kRequests && run.outcomes.preemptions == 0 &&
-             run.wait.*at <= limits.max_wait * slack && meets(run, at, targets, slack);
+             run.wait.*at <= limits.max_wait * std::max(1.0, slack) &&
+             meets(run, at, targets, slack);
     };
     EXPECT_TRUE(serves(plan->replicas, kHigh));
     ++plans;
     if (plan->replicas == 1) continue;
-    EXPECT_FALSE(serves(plan->replicas - 1, 1));
+    EXPECT_FALSE(serves(plan->replicas - 1, slack_for_fewer(targets, *plan)));
     ++with_replicas;
   }
   EXPECT_GT(plans, 0);
@@ -131,8 +140,8 @@ TEST_P(PlanProperty, ASteadyLoadsPlanIsEnoughAndNoMore) {
     const auto holds = [](const Answer& answer) {
       return answer.verdict.fits == true && answer.verdict.spill.empty();
     };
-    const auto estimated = [&](const Answer& answer) {
-      return answer.speed.value().decode.value >= targets.min_speed.value_or(0);
+    const auto estimated = [&](const Answer& answer, double slack) {
+      return answer.speed.value().decode.value * slack >= targets.min_speed.value_or(0);
     };
     const auto replayed = [&](double slack) {
       const ReplayRun run = replay({.question = question, .one_speed = true}).run;
@@ -142,14 +151,15 @@ TEST_P(PlanProperty, ASteadyLoadsPlanIsEnoughAndNoMore) {
     question.sequences = ceil_div(clients, plan->replicas);
     const Answer share = size(question);
     EXPECT_EQ(share.command, plan->answer.command);
-    EXPECT_TRUE(holds(share) && estimated(share) && replayed(kHigh));
+    EXPECT_TRUE(holds(share) && estimated(share, 1) && replayed(kHigh));
     ++plans;
     if (plan->replicas == 1) continue;
     ++with_replicas;
     question.sequences = ceil_div(clients, plan->replicas - 1);
     const Answer more = size(question);
-    if (!holds(more) || !replayed(1)) continue;
-    EXPECT_FALSE(estimated(more));
+    const double slack = slack_for_fewer(targets, *plan);
+    if (!holds(more) || !replayed(slack)) continue;
+    EXPECT_FALSE(estimated(more, slack));
     ++by_estimate_alone;
   }
   EXPECT_GT(plans, 0);
