@@ -116,6 +116,23 @@ Ruling despite_spill(const Ruling& ruling, const Judgement& judgement) {
               readable(on_host), readable(all), ruling.reason)};
 }
 
+/// Where the host is over, says what put it there: the layers that the cards do not hold, and with
+/// unified memory the GPU's own part.
+Ruling ruling_on_host(const Judgement& judgement) {
+  const Budget& host = judgement.host;
+  Ruling ruling = ruling_on(host);
+  if (ruling.yes) return ruling;
+  if (host.in_use > Bytes{}) {
+    ruling.reason =
+        say("the GPU and the CPU need {needed} of the {usable} that they share",
+            readable(host.in_use + needed_to_start(host).bytes), readable(host.usable->bytes));
+  }
+  if (const std::optional<Spill>& spill = judgement.allocation.spill) {
+    ruling.reason = say("with {spill}, {cause}", spill->what, ruling.reason);
+  }
+  return ruling;
+}
+
 std::vector<Ruling> rulings_on_start(const Judgement& judgement) {
   const std::optional<Ruling>& engines_own = judgement.allocation.starts;
   std::vector<Ruling> rulings;
@@ -125,7 +142,7 @@ std::vector<Ruling> rulings_on_start(const Judgement& judgement) {
     rulings.push_back(despite_spill(ruling_on(device), judgement));
     if (pool_takes_the_rest(judgement.allocation)) rulings.back().close = false;
   }
-  if (judgement.host.usable) rulings.push_back(ruling_on(judgement.host));
+  if (judgement.host.usable) rulings.push_back(ruling_on_host(judgement));
   return rulings;
 }
 

@@ -151,11 +151,12 @@ std::string pool_words(const Pool& pool, const Style& style) {
                 pool.sequences, longest));
 }
 
-/// "11.20 GiB of 11.58 GiB". A server starts without the caches that it saves as it runs.
+/// "11.20 GiB of 11.58 GiB". A server starts without the caches that it saves as it runs. With
+/// unified memory, the host's line is the whole machine's, so it includes the GPU's part.
 std::string fullness_words(const Budget& budget, const Answer& answer, const Style& style) {
   const bool is_host = &budget == &answer.host;
-  std::vector<std::string> parts = {
-      readable(budget.total.bytes - budget.lines.saved.bytes, style.decimal)};
+  const Bytes own = budget.total.bytes - budget.lines.saved.bytes;
+  std::vector<std::string> parts = {readable(is_host ? own + budget.in_use : own, style.decimal)};
   const auto add = [&](Message words, Bytes bytes) {
     if (bytes > Bytes{}) parts.push_back(say(words, readable(bytes, style.decimal)));
   };
@@ -165,7 +166,7 @@ std::string fullness_words(const Budget& budget, const Answer& answer, const Sty
   } else if (is_host && !answer.engine.release.empty()) {
     parts.push_back(say("add --ram to check that"));
   }
-  add(is_host ? Message("the GPU may take {size} more") : Message("other programs use {size}"),
+  add(is_host ? Message("{size} of that is for the GPU") : Message("other programs use {size}"),
       budget.in_use);
   add(Message("the engine keeps {size} free"), budget.reserved);
   add(Message("over by {size}"), -1 * budget.free.value_or(Bytes{}));
@@ -233,7 +234,12 @@ std::string brief_memory(const Answer& answer, const Style& style) {
   std::ranges::stable_sort(places, {}, [](const CardRun& run) { return room_in(run.fullest); });
   if (places.size() > kMostCardLines) places.resize(kMostCardLines);
   if (places.empty() || answer.host.usable || !answer.verdict.spill.empty()) {
-    places.push_back({answer.host.name, &answer.host});
+    // The first place is shown line by line, so it is the one that decides the verdict.
+    const auto is_over = [](const Budget& budget) {
+      return budget.free.value_or(Bytes{}) < Bytes{};
+    };
+    const bool decides = is_over(answer.host) && std::ranges::none_of(answer.devices, is_over);
+    places.insert(decides ? places.begin() : places.end(), {answer.host.name, &answer.host});
   }
   std::size_t width = 0;
   for (const CardRun& place : places) width = std::max(width, width_of(place.name));

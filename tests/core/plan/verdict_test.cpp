@@ -255,6 +255,16 @@ TEST(Shortage, HalfAModelOnTheCpuIsNotClose) {
   EXPECT_THAT(verdict.reason, HasSubstr("GiB of weights are on the CPU"));
 }
 
+TEST(Shortage, OfUnifiedMemoryIsShownForTheWholeMachine) {
+  const std::string options = "qwen3.6-27b --engine ollama --gpu m4-max-36gb --weights bf16";
+  const Answer answer = sized(options);
+  const std::string needed = readable(answer.host.usable.value().bytes - answer.host.free.value());
+  EXPECT_THAT(answer.verdict.reason, AllOf(HasSubstr("layers on the CPU"), HasSubstr(needed)));
+  const std::string text = run_line("size " + options).output;
+  EXPECT_LT(text.find(needed + " of 36.00 GiB"), text.find("  weights"));
+  EXPECT_THAT(text, HasSubstr(readable(answer.host.lines.weights.bytes)));
+}
+
 TEST(Shortage, TheLinesShowItWithTheEnginesMargin) {
   const cli::Outcome outcome = run_line("size qwen3-8b --gpu l4");
   EXPECT_THAT(outcome.output, AllOf(HasSubstr("DOES NOT FIT"), HasSubstr("the engine keeps"),
