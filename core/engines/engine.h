@@ -134,6 +134,8 @@ struct Engine {
   /// The rules that changed after one release and up to another, in order. Null without a table.
   std::vector<ReleaseRule> (*rules_between)(std::string_view older,
                                             std::string_view newer) = nullptr;
+  /// Refuses a release that is mistyped. Null where releases are dotted numbers.
+  void (*check_release)(std::string_view release) = nullptr;
   /// For a Python library: the call that generates with the job's settings.
   std::string (*call_for)(const Job& job) = nullptr;
 

@@ -104,43 +104,45 @@ std::optional<OlderRelease> older_release_for(const Engine& engine, const Job& j
   }
   const std::string_view parser =
       engine.parser_name != nullptr ? engine.parser_name(*job.command) : engine.name;
-  const auto rejected_part = [&](std::string_view release) -> std::string {
-    if (engine.rejected_part == nullptr) return {};
-    Job tried = job;
-    tried.release = release;
-    return engine.rejected_part(tried);
-  };
-
-  // The newest release takes most commands, and then the flags of the others need not be read.
   const std::vector<std::string_view> recorded = releases_with_flags(parser);
   if (recorded.empty()) return std::nullopt;
-  const std::string_view newest = std::ranges::max(recorded, {}, rank_of_release);
-  const FlagNames& newest_flags = *flags_of_release(parser, newest);
-  const auto is_in_newest = [&](std::string_view flag) { return newest_flags.contains(flag); };
-  if (std::ranges::all_of(typed, is_in_newest) && rejected_part(newest).empty())
-    return std::nullopt;
-  const std::vector<ReleaseTrial> trials = release_trials(engine, parser, std::move(typed));
 
+  // The newest release takes most commands, and then the flags of the others need not be read.
+  std::vector<ReleaseTrial> trials;
+  const auto all_trials = [&]() -> const std::vector<ReleaseTrial>& {
+    if (trials.empty()) trials = release_trials(engine, parser, typed);
+    return trials;
+  };
   // A flag that no known release has tells none from another.
   const auto is_dated = [&](std::string_view flag) {
-    return std::ranges::any_of(trials, [&](const ReleaseTrial& trial) {
+    return std::ranges::any_of(all_trials(), [&](const ReleaseTrial& trial) {
       return std::ranges::count(trial.lacking, flag) == 0;
     });
   };
   const auto rejected_by = [&](const ReleaseTrial& trial) -> std::string {
     const auto flag = std::ranges::find_if(trial.lacking, is_dated);
-    return flag != trial.lacking.end() ? std::string(*flag) : rejected_part(trial.release);
+    if (flag != trial.lacking.end()) return std::string(*flag);
+    if (engine.rejected_part == nullptr) return {};
+    Job tried = job;
+    tried.release = trial.release;
+    return engine.rejected_part(tried);
   };
-  const auto taking = std::ranges::find_if(
-      trials, [&](const ReleaseTrial& trial) { return rejected_by(trial).empty(); });
-  if (taking == trials.begin() || taking == trials.end()) return std::nullopt;
+
+  ReleaseTrial newest{std::string(std::ranges::max(recorded, {}, rank_of_release)), typed};
+  const FlagNames& newest_flags = *flags_of_release(parser, newest.release);
+  std::erase_if(newest.lacking, [&](std::string_view flag) { return newest_flags.contains(flag); });
+  const std::string rejected = rejected_by(newest);
+  if (rejected.empty()) return std::nullopt;
+  const auto taking = std::ranges::find_if(all_trials(), [&](const ReleaseTrial& trial) {
+    return trial.release != newest.release && rejected_by(trial).empty();
+  });
+  if (taking == trials.end()) return std::nullopt;
   Note note = warning(
       "older-release-assumed",
       say("{title} {newest} rejects {part}, so this is sized for {release}, the newest known "
           "release that takes the command. If yours is another, name it with --engine "
           "{engine}@RELEASE.",
-          engine.title, trials.front().release, rejected_by(trials.front()), taking->release,
-          engine.name));
+          engine.title, newest.release, rejected, taking->release, engine.name));
   return OlderRelease{taking->release, std::move(note)};
 }
 

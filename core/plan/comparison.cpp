@@ -66,6 +66,17 @@ std::string release_of_choice(const std::string& choice) {
   return contains(choice, "@") ? choice.substr(choice.find('@') + 1) : "";
 }
 
+/// A mistyped name or release is refused, so that it is not shown as a finding about a release.
+void check_choice(const std::string& choice) {
+  const Engine& engine = engine_of_choice(choice);
+  const std::string release = release_of_choice(choice);
+  if (engine.check_release != nullptr) {
+    engine.check_release(release);
+  } else if (!release.empty()) {
+    version_from(release, engine.name);
+  }
+}
+
 /// `comparison` has the entries before it.
 Comparison::Entry entry_for(const Subject& subject, const Question& asked,
                             const Comparison& comparison) {
@@ -110,7 +121,7 @@ bool compares_engines(const Question& question) {
 }
 
 std::vector<std::string> engines_compared(const Question& question) {
-  if (lower(question.engine) == "all") return engine_names();
+  if (!contains(question.engine, ",")) return engine_names();
   constexpr std::size_t kMostCompared = 16;
   static const RE2 kBareRelease(R"(@?([bBvV]?\d.*))");
   std::vector<std::string> choices;
@@ -123,17 +134,14 @@ std::vector<std::string> engines_compared(const Question& question) {
       refuse("--engine {list}: name up to {most} engines or releases, as in vllm@0.19,vllm@0.36",
              printable(question.engine), kMostCompared);
     }
-    // A name or a release that is mistyped is refused here, and is no finding about that release.
-    if (const auto table = engine_of_choice(choice).rules_between)
-      table(release_of_choice(choice), "");
+    check_choice(choice);
     choices.push_back(std::move(choice));
   }
   return choices;
 }
 
 Comparison comparison_of(const Subject& subject, const Question& question) {
-  const std::vector<std::string> choices =
-      compares_engines(question) ? engines_compared(question) : engine_names();
+  const std::vector<std::string> choices = engines_compared(question);
   const bool of_one_engine = std::ranges::all_of(choices, [&](const std::string& choice) {
     return &engine_of_choice(choice) == &engine_of_choice(choices.front());
   });

@@ -52,6 +52,7 @@ const Engine& engine() {
           },
       .levers = levers_of,
       .rules_between = rules_between,
+      .check_release = check_release,
       .recognises = [](const Command& command) { return program_in(command) != Program::None; },
       .router = &kRouter,
       .images = kImages,

@@ -218,6 +218,8 @@ Count first_build_with(Feature feature) {
   return commit_of(feature).value_or(kFirst[static_cast<std::size_t>(feature)]);
 }
 
+void check_release(std::string_view text) { kReleases.named(text); }
+
 std::vector<ReleaseRule> rules_between(std::string_view older, std::string_view newer) {
   std::vector<ReleaseRule> rules = kReleases.between(older, newer);
   const Count from = kReleases.named(older).number;

@@ -65,6 +65,7 @@ struct Release {
 
 /// "b9222", "9222", "v0.9.0", or empty for the newest. Throws InputError.
 Release release_named(std::string_view text, int rules_left_out = 0);
+void check_release(std::string_view text);
 std::vector<ReleaseRule> rules_between(std::string_view older, std::string_view newer);
 
 bool has(const Release& release, Feature feature);
