@@ -34,55 +34,63 @@ void add_shareable(const asking::Result& result, Json& reply) {
   reply.set("shareable", shareable);
 }
 
+Json request_fields(const Request& request) {
+  return request.method == "POST" ? Json::parse(without_mark(request.body), "request")
+                                  : Json(Json::Object{});
+}
+
+std::string engines_reply(const Request& /*request*/, const Sources& /*sources*/) {
+  return document(Json::Object{{"engines", engines_json()}});
+}
+
 /// It says what a file or a text is, which only a front without commands has to ask.
-constexpr std::string_view kIdentifyPath = "/api/identify";
-constexpr const char* kJsonType = "application/json";
+std::string identity_reply(const Request& request, const Sources& /*sources*/) {
+  return document(asking::identity_json(request_fields(request)));
+}
 
-/// It gives a listing that only the page needs, or else an action's answer.
-struct Route {
-  std::string_view path;
-  std::string_view method;
-  Action action = Action::Size;
-  const char* type = kJsonType;
-  std::string (*listing)() = nullptr;
-};
-
-std::string engines_listing() { return document(Json::Object{{"engines", engines_json()}}); }
-
-constexpr std::array kRoutes = {
-    Route{.path = "/api/engines", .method = "GET", .listing = engines_listing},
-    Route{"/api/models", "GET", Action::Models},
-    Route{"/api/cards", "GET", Action::Cards},
-    Route{kIdentifyPath, "POST"},
-    Route{"/api/inspect", "POST", Action::Inspect},
-    Route{"/api/size", "POST", Action::Size},
-    Route{"/api/fit", "POST", Action::Fit},
-    Route{"/api/count", "POST", Action::Count},
-    Route{"/api/explain", "POST", Action::Explain},
-    Route{"/api/check", "POST", Action::Check},
-    Route{"/api/replay", "POST", Action::Replay},
-    Route{"/api/sheet", "POST", Action::Sheet, "application/toml"},
-};
-
-std::string content_of(const Route& route, const Request& request, const Sources& sources) {
-  if (route.listing != nullptr) return route.listing();
-  Json fields = route.method == "POST" ? Json::parse(without_mark(request.body), "request")
-                                       : Json(Json::Object{});
-  if (route.path == kIdentifyPath) return document(asking::identity_json(fields));
+std::string answer_reply(Action action, const Request& request, const Sources& sources) {
+  Json fields = request_fields(request);
   const asking::WithSentFiles with_sent(asking::take_sent_files(fields), sources);
-  const asking::Request asked = asking::request_from_json(route.action, fields);
+  const asking::Request asked = asking::request_from_json(action, fields);
   const asking::Result result = asking::ask(asked, with_sent);
   if (const Sheet* sheet = std::get_if<Sheet>(&result.value)) {
     const InLanguage language(result.language);
     return render(*sheet);
   }
   Json reply = asking::result_json(result);
-  if (route.action != Action::Inspect) add_shareable(result, reply);
+  if (action != Action::Inspect) add_shareable(result, reply);
   if (!asked.shell.empty() && std::holds_alternative<Answer>(result.value)) {
     reply.set("size_command", asking::size_line(asked, result));
   }
   return document(reply);
 }
+
+template <Action Asked>
+std::string reply_to(const Request& request, const Sources& sources) {
+  return answer_reply(Asked, request, sources);
+}
+
+struct Route {
+  std::string_view path;
+  std::string_view method;
+  std::string (*reply)(const Request& request, const Sources& sources);
+  const char* type = "application/json";
+};
+
+constexpr std::array kRoutes = {
+    Route{"/api/engines", "GET", engines_reply},
+    Route{"/api/models", "GET", reply_to<Action::Models>},
+    Route{"/api/cards", "GET", reply_to<Action::Cards>},
+    Route{"/api/identify", "POST", identity_reply},
+    Route{"/api/inspect", "POST", reply_to<Action::Inspect>},
+    Route{"/api/size", "POST", reply_to<Action::Size>},
+    Route{"/api/fit", "POST", reply_to<Action::Fit>},
+    Route{"/api/count", "POST", reply_to<Action::Count>},
+    Route{"/api/explain", "POST", reply_to<Action::Explain>},
+    Route{"/api/check", "POST", reply_to<Action::Check>},
+    Route{"/api/replay", "POST", reply_to<Action::Replay>},
+    Route{"/api/sheet", "POST", reply_to<Action::Sheet>, "application/toml"},
+};
 
 }  // namespace
 
@@ -97,7 +105,7 @@ Response respond_from(const Sources& sources, const Request& request) {
     return refusal(kWrongMethod, say("{path} takes {method}", route->path, route->method));
   }
   try {
-    return {kOk, route->type, content_of(*route, request, sources)};
+    return {kOk, route->type, route->reply(request, sources)};
   } catch (const InputError& error) {
     return refusal(kBadRequest, error.what());
   } catch (const SystemError& error) {
