@@ -6,17 +6,13 @@
 #include "base/text.h"
 #include "message/message.h"
 #include "model/fitted.h"
+#include "model/quadrature.h"
 
 namespace kvgauge::speed {
 namespace {
 
 /// The part of a CPU's doubt that short answers remove from long ones. A judgement.
 constexpr double kShownByShortAnswers = 0.6;
-
-/// std::hypot's last bit differs between C libraries, and a square root's does not.
-double in_quadrature(double first, double second) {
-  return std::sqrt(first * first + second * second);
-}
 
 struct BoundName {
   std::string_view key;

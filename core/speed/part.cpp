@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "model/quadrature.h"
+
 namespace kvgauge::speed {
 namespace {
 
@@ -14,7 +16,7 @@ constexpr double kFewestOffloaded = 32;
 /// A device reads and computes at the same time, but never overlaps the two fully: the time is the
 /// root of the sum of their squares.
 void add_overlapped(Seconds& seconds, Bound reading, double read, Bound computing, double compute) {
-  const double both = std::sqrt(read * read + compute * compute);
+  const double both = in_quadrature(read, compute);
   if (both <= 0) return;
   const double of_reading = read * read / both;
   seconds[reading] += of_reading;
@@ -118,7 +120,7 @@ void add_pass(const Part& part, const Tokens& tokens, Seconds& seconds) {
     const double each = part.eager ? constants.eager_launch : constants.launch;
     const double launch = layers * each * (1 + part.packed_share * constants.packed_launch);
     const double busy = own.total();
-    own[Bound::Overhead] += std::sqrt(busy * busy + launch * launch) - busy;
+    own[Bound::Overhead] += in_quadrature(busy, launch) - busy;
   }
   if (part.on_host) {
     seconds[Bound::Host] += own.total();

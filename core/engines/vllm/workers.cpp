@@ -1,7 +1,6 @@
 #include "engines/vllm/workers.h"
 
 #include <algorithm>
-#include <cmath>
 #include <initializer_list>
 
 #include "engines/last_made.h"
@@ -11,6 +10,7 @@
 #include "message/message.h"
 #include "model/figure.h"
 #include "model/fitted.h"
+#include "model/quadrature.h"
 #include "model/weight_plan.h"
 
 namespace kvgauge::vllm {
@@ -35,8 +35,8 @@ Figure less_independent(const Figure& whole, std::initializer_list<Figure> parts
   double above = number(whole.high - whole.bytes);
   for (const Figure& part : parts) {
     likely -= part.bytes;
-    below = std::hypot(below, number(part.high - part.bytes));
-    above = std::hypot(above, number(part.bytes - part.low));
+    below = in_quadrature(below, number(part.high - part.bytes));
+    above = in_quadrature(above, number(part.bytes - part.low));
   }
   return {likely, likely - scaled(Bytes{1}, below), likely + scaled(Bytes{1}, above),
           Evidence::Estimated};
