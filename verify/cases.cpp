@@ -24,8 +24,6 @@ Shape shape_of(const Sheet& sheet, Case which) {
           std::max(question.output.value(), Positions{1})};
 }
 
-Shape shape_of(const CaseResult& result) { return {result.sequences, result.input, result.output}; }
-
 CaseResult planned_case(CaseResult::Kind kind, const Shape& shape, const Predictor& predict) {
   return {.kind = kind,
           .sequences = shape.sequences,

@@ -24,7 +24,6 @@ struct Shape {
 using Predictor = std::function<std::optional<bool>(const Shape&)>;
 
 Shape shape_of(const Sheet& sheet, Case which);
-Shape shape_of(const CaseResult& result);
 /// The longest that one client sends to so many sequences at once.
 Positions longest_sendable(Count sequences);
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <fstream>
+#include <string>
 
 #include "local_files.h"
 
@@ -40,13 +41,6 @@ std::optional<Bytes> resident_memory(int pid) {
   Bytes sum;
   for (const int member : process_tree(pid)) sum += resident_set(member);
   return sum == Bytes{} ? std::nullopt : std::optional(sum);
-}
-
-std::vector<std::string> command_of(int pid) {
-  std::ifstream file(fmt::format("/proc/{}/cmdline", pid));
-  std::vector<std::string> words;
-  for (std::string word; std::getline(file, word, '\0');) words.push_back(word);
-  return words;
 }
 
 }  // namespace kvgauge::os

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <optional>
-#include <string>
 #include <vector>
 
 #include "kvgauge/units.h"
@@ -12,7 +11,5 @@ namespace kvgauge::os {
 std::vector<int> process_tree(int pid);
 /// The sum of their resident sets. Nothing if the process is gone.
 std::optional<Bytes> resident_memory(int pid);
-/// The words that it was started with; none if it is gone. They may hold a key.
-std::vector<std::string> command_of(int pid);
 
 }  // namespace kvgauge::os

@@ -172,17 +172,22 @@ Bytes shared_memory_of(const Job& job, const Settings& settings) {
                   one_node ? settings.connector.in_shared_memory : Bytes{});
 }
 
+/// What is the same for an encoder and a decoder.
+Allocation allocation_without_memory(const Job& job, const Plan& plan) {
+  const Settings& settings = plan.settings;
+  return {.release = to_string(settings.rules.release),
+          .devices = std::vector<Lines>(std::max(job.hardware.cards.size(), plan.workers.size())),
+          .complete = !plan.weights->tensors.empty(),
+          .uncounted = uncounted_of(settings.omissions, job.hardware),
+          .weight_format = plan.weights->format,
+          .parameters = parameters_loaded(plan),
+          .cache_format = std::string(settings.formats.cache.shown)};
+}
+
 Allocation allocate_encoder(const Job& job, const Plan& plan) {
   const Settings& settings = plan.settings;
-  Allocation allocation{
-      .release = to_string(settings.rules.release),
-      .devices = std::vector<Lines>(std::max(job.hardware.cards.size(), plan.workers.size())),
-      .complete = !plan.weights->tensors.empty(),
-      .uncounted = uncounted_of(settings.omissions, job.hardware),
-      .weight_format = plan.weights->format,
-      .parameters = parameters_loaded(plan),
-      .cache_format = std::string(settings.formats.cache.shown),
-      .notes = settings.notes};
+  Allocation allocation = allocation_without_memory(job, plan);
+  allocation.notes = settings.notes;
   const Batching& batching = settings.batching;
   const Count at_once = std::min(batching.running(), batching.tokens / batching.length.count);
   allocation.capacity = Sequences{at_once * settings.ranks.data, batching.length};
@@ -206,22 +211,14 @@ Allocation allocate(const Job& job) {
   const Picture picture = picture_of(job, plan, pools);
   const Count replicas = settings.ranks.data;
 
-  Allocation allocation{
-      .release = to_string(settings.rules.release),
-      .devices = std::vector<Lines>(std::max(job.hardware.cards.size(), plan.workers.size())),
-      .complete = !plan.weights->tensors.empty(),
-      .uncounted = uncounted_of(settings.omissions, job.hardware),
-      .weight_format = plan.weights->format,
-      .parameters = parameters_loaded(plan),
-      .cache_format = std::string(settings.formats.cache.shown),
-      .useful_bytes = picture.is_load ? useful_bytes(plan, job.load->groups)
-                                      : useful_bytes(plan, picture.sequences) * replicas,
-      .bytes_per_position = bytes_per_position(plan),
-      .shared = sequences_in(job.load.value_or(Load{})) > plan.shared.copies ? plan.shared.length
-                                                                             : Positions{},
-      .capacity = Sequences{1, settings.batching.length},
-      .notes = notes_on(job, plan, pools)};
-  // Not in the braces: GCC 12 destroys a nested aggregate twice when a later member throws.
+  Allocation allocation = allocation_without_memory(job, plan);
+  allocation.useful_bytes = picture.is_load ? useful_bytes(plan, job.load->groups)
+                                            : useful_bytes(plan, picture.sequences) * replicas;
+  allocation.bytes_per_position = bytes_per_position(plan);
+  if (job.load && sequences_in(*job.load) > plan.shared.copies)
+    allocation.shared = plan.shared.length;
+  allocation.capacity = Sequences{1, settings.batching.length};
+  allocation.notes = notes_on(job, plan, pools);
   allocation.host.runtime = host_runtime(settings) + adapters_on_host(job, settings);
   allocation.shared_memory = shared_memory_of(job, settings);
   allocation.execution = execution_of(job, plan);

@@ -108,7 +108,10 @@ TEST_F(ChildTest, StopsItWhenThisProcessIsKilled) {
 TEST_F(ChildTest, IsSeenWithItsWordsAndItsMemory) {
   Child child(program({"sh", "-c", "echo $$; sleep 600; :", "two words"}));
   logged_pid();
-  EXPECT_EQ(command_of(child.pid()).back(), "two words");
+  std::ifstream words("/proc/" + std::to_string(child.pid()) + "/cmdline");
+  std::string last;
+  for (std::string word; std::getline(words, word, '\0');) last = word;
+  EXPECT_EQ(last, "two words");
   EXPECT_GT(resident_memory(child.pid()), Bytes{});
   child.stop();
   EXPECT_EQ(resident_memory(child.pid()), std::nullopt);
