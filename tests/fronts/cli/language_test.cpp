@@ -124,6 +124,63 @@ std::vector<std::string> engine_logs() {
   };
 }
 
+/// Launch files, by name. `length` is the context that their servers ask for.
+std::map<std::string, std::string> launch_files(int length) {
+  return {
+      {"pod.yaml", fmt::format(R"(apiVersion: v1
+kind: Pod
+metadata: {{name: chat}}
+spec:
+  nodeSelector: {{nvidia.com/gpu.product: NVIDIA-L4}}
+  containers:
+    - name: server
+      image: vllm/vllm-openai:latest
+      envFrom: [{{secretRef: {{name: hf-token}}}}]
+      resources: {{limits: {{nvidia.com/gpu: 1, memory: 32Gi}}}}
+      args: [--model=Qwen/Qwen3-8B, --max-model-len={}]
+)",
+                               length)},
+      {"compose.yaml", fmt::format(R"(services:
+  chat:
+    image: vllm/vllm-openai:v0.30.0
+    gpus: all
+    command: --model Qwen/Qwen3-4B --max-model-len {}
+  code:
+    image: lmsysorg/sglang:latest
+    gpus: all
+    command: python -m sglang.launch_server --model-path ${{MODEL:-Qwen/Qwen3-4B}}
+)",
+                                   length)},
+      {"start.sh", fmt::format(R"SH(#!/bin/sh
+timer vllm serve Qwen/Qwen3-4B --max-model-len ${{LENGTH:-{}}}
+vllm serve Qwen/Qwen3-4B --tensor-parallel-size $(nproc)
+./other.sh
+)SH",
+                               length)},
+      {"llama.service", fmt::format(R"([Service]
+ExecStart=/opt/llama-server -hf unsloth/Qwen3.6-27B-GGUF:Q4_K_M -c {} -ngl 99 $MORE
+)",
+                                    length)},
+  };
+}
+
+/// A scrape of a vLLM that has answered so many requests.
+std::string vllm_scrape(int requests) {
+  std::string text = fmt::format(
+      "vllm:num_requests_running 3\nvllm:num_requests_waiting 1\nvllm:num_preemptions_total {}\n",
+      requests / 10);
+  for (const char* name : {"vllm:request_prompt_tokens", "vllm:request_generation_tokens"}) {
+    text += fmt::format(R"({0}_bucket{{le="100"}} {1}
+{0}_bucket{{le="1000"}} {2}
+{0}_bucket{{le="+Inf"}} {2}
+{0}_count {2}
+{0}_sum {3}
+)",
+                        name, requests / 2, requests, 300 * requests);
+  }
+  return text;
+}
+
 /// Draws command lines. The files that they name last as long as it does.
 class QuestionDraw {
  public:
@@ -137,6 +194,12 @@ class QuestionDraw {
         "trace.csv",
         "timestamp,input_tokens,output_tokens\n0,900,50\n0.1,300,40\n0.2,9000,10\n4,20,5\n");
     offers_ = folder_.write("offers.csv", "name,gpu,price\nx1,l4,$0.40/h\nx2,h100:2,$5/h\n");
+    for (const auto& [name, text] : launch_files(8192))
+      earlier_.push_back(folder_.write("old-" + name, text));
+    for (const auto& [name, text] : launch_files(40960))
+      launch_files_.push_back(folder_.write(name, text));
+    scrapes_ = {folder_.write("0.prom", vllm_scrape(0)), folder_.write("1.prom", vllm_scrape(40)),
+                folder_.write("2.prom", vllm_scrape(400))};
     damaged_ = {folder_.write("cut.json", R"({"model_type": "llama", )"),
                 folder_.write("bare.json", R"({"model_type": "llama", "hidden_size": "x"})"),
                 folder_.write("cut.gguf", "GGUF\x03"),
@@ -153,6 +216,9 @@ class QuestionDraw {
     if (number % 25 < 5) return joined({"inspect", next_model(), format()});
     if (number % 25 < 8) return explain();
     if (number % 25 < 10) return replay();
+    if (number % 25 > 22) return check();
+    if (number % 25 == 22) return from_metrics();
+    if (number % 25 == 21) return releases();
     return number % 25 < 15 ? own_command() : size();
   }
 
@@ -234,10 +300,35 @@ class QuestionDraw {
                    format()});
   }
 
+  std::string check() {
+    const std::size_t file = random_() % launch_files_.size();
+    return joined({"check", launch_files_[file], one_of({"--gpu rtx4090", "--gpu h100", ""}),
+                   one_of({"", "--against " + earlier_[file], "--engine vllm@0.19,vllm@0.36",
+                           "--context 4k --sequences 8 --min-speed 40", metrics()}),
+                   one_of({"", "--detail", "--markdown", "--github", "--fail-on-close"})});
+  }
+
+  std::string metrics() {
+    return joined({"--metrics", one_of(scrapes_),
+                   one_of({"", "--interval 60 --metrics " + scrapes_.back()})});
+  }
+
+  std::string from_metrics() {
+    return joined({one_of({"size", "size --detail", "size --sequences 8", "fit --min-speed 30"}),
+                   "llama-3.2-1b --gpu l4", metrics()});
+  }
+
+  std::string releases() {
+    return joined({"size", small_model(), "--context 8k --gpu h100 --engine",
+                   one_of({"vllm@0.19,vllm@0.36", "vllm@0.36,0.15", "llama.cpp@b7000,b9222",
+                           "ollama@0.12.0,0.40.0", "sglang@0.5.5,0.5.15", "vllm,sglang,mlx"}),
+                   format()});
+  }
+
   static std::string help(int number) {
     const Choices commands = {"",       "inspect", "size",       "fit",    "count",
                               "replay", "explain", "verify",     "report", "serve",
-                              "models", "cards",   "completion", "manual"};
+                              "models", "cards",   "completion", "manual", "check"};
     if (number < std::ssize(commands)) return commands[number] + " --help";
     return number == std::ssize(commands) ? "models" : "cards";
   }
@@ -263,6 +354,9 @@ class QuestionDraw {
                               "--engine vlm",
                               "--engine vllm@",
                               "--engine vllm@x",
+                              "--engine vllm@0.19,",
+                              "--engine llama.cpp@b9222,llama.cpp@x",
+                              "--interval 60",
                               "--weights x",
                               "--weights awq --engine ollama",
                               "--weights Q4_K_M --engine vllm",
@@ -303,7 +397,8 @@ class QuestionDraw {
     const auto other = static_cast<std::size_t>(number) - mistakes.size();
     if (other < others.size()) return others[other];
     return joined({one_of({"size", "inspect", "explain", "report", "replay gpt2 --gpu l4 --trace",
-                           "fit gpt2 --offers", "size gpt2 --gpu x9 --cards"}),
+                           "fit gpt2 --offers", "size gpt2 --gpu x9 --cards", "check",
+                           "size gpt2 --metrics"}),
                    one_of(damaged_)});
   }
 
@@ -312,6 +407,9 @@ class QuestionDraw {
   Choices models_;
   std::size_t next_model_ = 0;
   Choices logs_;
+  Choices launch_files_;
+  Choices earlier_;  ///< A version of each of those.
+  Choices scrapes_;
   Choices damaged_;
   std::string trace_;
   std::string offers_;
