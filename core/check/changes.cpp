@@ -356,12 +356,13 @@ void add_overruling(const KeyFigures& first, const KeyFigures& last, ServerChang
   if (!same_verdict(before.verdict, first.verdict)) {
     change.steps.insert(
         change.steps.begin(),
-        {UpgradeStep::Kind::Edit, "", say("Before, this decided: {reason}.", cause(before.verdict)),
-         before, first});
+        {UpgradeStep::Kind::Edit, "",
+         say("The deciding limit was: {reason}.", cause(before.verdict)), before, first});
   }
   if (!same_verdict(last.verdict, after.verdict)) {
     change.steps.push_back({UpgradeStep::Kind::Edit, "",
-                            say("Now this decides: {reason}.", cause(after.verdict)), last, after});
+                            say("The deciding limit is now: {reason}.", cause(after.verdict)), last,
+                            after});
   }
 }
 

@@ -97,15 +97,22 @@ void refuse_unknown_name(const std::string& name, bool with_store) {
   }
   std::vector<std::string> names;
   for (const BuiltIn& built_in : built_ins()) names.push_back(built_in.name);
-  std::string way_out = did_you_mean(name, names);
+  const std::string shown = printable(name);
   if (contains(name, ":")) {
-    way_out = say("; for an Ollama model, write ollama:{name}", name);
-  } else if (way_out.empty()) {
-    way_out = with_store ? say("; a hub id is written org/name, and an Ollama model ollama:name")
-                         : say("; a hub id is written org/name");
+    refuse(
+        "{name}: no such file, folder or built-in model; for an Ollama model, write ollama:{name}",
+        shown);
   }
-  refuse("{name}: no such file, folder or built-in model{way_out}", printable(name),
-         printable(way_out));
+  if (const std::string hint = did_you_mean(name, names); !hint.empty()) {
+    refuse("{name}: no such file, folder or built-in model{hint}", shown, hint);
+  }
+  if (with_store) {
+    refuse(
+        "{name}: no such file, folder or built-in model; a hub id is written org/name, and an "
+        "Ollama model ollama:name",
+        shown);
+  }
+  refuse("{name}: no such file, folder or built-in model; a hub id is written org/name", shown);
 }
 
 }  // namespace kvgauge

@@ -70,8 +70,8 @@ std::string scraped_source_sentence(const ScrapedLoad& load) {
   return load.since_start
              ? say("The load is from {title}'s metrics in {source}: {requests} since it started.",
                    title, load.source, requests)
-             : say("The load is from {title}'s metrics: {requests} between {source}.", title,
-                   requests, load.source);
+             : say("The load is from {title}'s metrics in {source}: {requests} between the two.",
+                   title, load.source, requests);
 }
 
 /// What the metrics showed, whether or not an option replaced it.

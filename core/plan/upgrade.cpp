@@ -67,8 +67,7 @@ class ReleaseWalk {
     if (answer.engine.release == last_.engine.release) {
       return say("No known change in this release explains it.");
     }
-    return say("Unexplained: no named rule accounts for this change since {release}.",
-               last_.engine.release);
+    return say("No known change since {release} explains it.", last_.engine.release);
   }
 
   const Subject& subject_;
@@ -133,7 +132,8 @@ std::vector<UpgradeStep> release_steps(const Subject& subject, const Question& q
   std::ranges::reverse(steps);
   for (UpgradeStep& step : steps) {
     std::swap(step.before, step.after);
-    if (step.kind == UpgradeStep::Kind::Rule) step.cause = say("Undone: {rule}", step.cause);
+    if (step.kind == UpgradeStep::Kind::Rule)
+      step.cause = say("No longer true in the older release: {rule}", step.cause);
   }
   return steps;
 }

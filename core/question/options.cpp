@@ -48,7 +48,7 @@ constexpr Message kModelGroup = Message("Model");
 constexpr Message kPicksGroup =
     Message("Without a model: what this machine runs, or that of --gpu and --ram");
 constexpr Message kFilesGroup = Message("Servers");
-constexpr Message kVerdictGroup = Message("What passes");
+constexpr Message kVerdictGroup = Message("Pass criteria");
 constexpr Message kLoadGroup = Message("Load");
 constexpr Message kEngineGroup = Message("Engine");
 constexpr Message kHardwareGroup = Message("Hardware");
@@ -93,7 +93,7 @@ constexpr Option kOptions[] = {
     {"window", at<&ModelChoice::window>, kWithCache, kModelGroup, "T",
      Message("With --layers: the positions that a sliding layer keeps"), {"model"}},
     {"sliding_layers", at<&ModelChoice::sliding_layers>, kWithCache, kModelGroup, "N",
-     Message("How many of --layers have that window; the others are full (all)"), {"model"}},
+     Message("How many layers have that window (all); the others use full attention"), {"model"}},
     {"log", at<&Request::log>, kExplain, kModelGroup, "LOG",
      Message("The start-up log or the error alone; - to paste or pipe it"), {}, nullptr, Form::Positional},
 

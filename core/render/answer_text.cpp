@@ -84,8 +84,8 @@ std::string causes_text(const Answer& answer, const Style& style, bool detail) {
   if (verdict.close) {
     const bool spills = verdict.fits == true && !verdict.spill.empty();
     text += labelled(say("Close"),
-                     spills ? say("Even with that on the CPU, little memory is left, so a run "
-                                  "could still run out of it.")
+                     spills ? say("Even with part of the model on the CPU, little memory is left, "
+                                  "so it could still run out.")
                             : say("The limit lies inside the range of the estimates, so a "
                                   "run could go either way."));
   }

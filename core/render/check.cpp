@@ -53,7 +53,7 @@ bool is_forced_to_spill(const Verdict& verdict) {
 
 std::string overall_words(const Check& check) {
   const auto fails = [](const Verdict& verdict) { return verdict.fits == false; };
-  if (check.fits == false && servers_with(check, fails) == 0) return say("TOO CLOSE");
+  if (check.fits == false && servers_with(check, fails) == 0) return say("TOO CLOSE TO THE LIMIT");
   return verdict_words({.starts = check.fits, .fits = check.fits, .cannot_tell = !check.fits});
 }
 
@@ -153,7 +153,7 @@ std::string file_fix_words(const FileFix& fix) {
     last = &edit;
   }
   Fix told = fix.fix;
-  if (fix.edits_suffice) told.summary = say("It then");
+  if (fix.edits_suffice) told.summary = say("The edited server");
   const std::string effect = fix_words(told, false);
   return edits.empty() ? effect : fmt::format("{} {}", as_sentence(join(edits, "; ")), effect);
 }
@@ -259,7 +259,7 @@ std::vector<Statement> change_statements(const ServerChange& change, const Style
   };
   if (!change.after) return {{say("Removed"), say("It is no longer in the files.")}};
   if (!change.before)
-    return {{say("Added"), say("It is new, and {verdict}.", verdict(*change.after))}};
+    return {{say("Added"), say("It is new. Verdict: {verdict}.", verdict(*change.after))}};
   std::vector<Statement> statements;
   if (!change.edits.empty()) statements.push_back({say("Edits"), join(change.edits, " ")});
   const bool sized = change.before->engine && change.after->engine;
@@ -282,7 +282,7 @@ std::string changes_tally(const std::vector<ServerChange>& changes) {
   const auto same = std::ranges::count_if(changes, is_unchanged);
   if (same == std::ssize(changes)) return say("No change affects a server.");
   if (same == 0) return say("What changed:");
-  return say("What changed, apart from {servers} that did not:", counted(same, "server"));
+  return say("What changed ({servers} unchanged):", counted(same, "server"));
 }
 
 std::string changes_text(const std::vector<ServerChange>& changes, const Style& style) {

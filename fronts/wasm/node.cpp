@@ -22,11 +22,6 @@ namespace {
 
 using emscripten::val;
 
-std::string where_to_get_it() {
-  return say(
-      "build the native program from kvgauge's source, on Linux or in WSL, with: make install");
-}
-
 class NodeSources : public HostSources {
  public:
   /// Only Node knows where a path with a drive letter leads.
@@ -35,8 +30,9 @@ class NodeSources : public HostSources {
   }
   std::shared_ptr<const TokenCounter> tokenizer(
       const ModelChoice& /*model*/, const TokenizerOptions& /*options*/) const override {
-    refuse("the npm package has no tokenizer; give the requests' lengths, or {way_out}",
-           where_to_get_it());
+    refuse(
+        "the npm package has no tokenizer; give the requests' lengths, or build the native program "
+        "from kvgauge's source, on Linux or in WSL, with: make install");
   }
   Hardware machine(std::span<const Card> known) const override {
     return wasm::read_any_machine(known);
@@ -54,7 +50,10 @@ class AbsentCommand : public cli::Subcommand {
   }
   void declare(cli::Options& /*options*/) override {}
   cli::Outcome run(const cli::Call& /*call*/) override {
-    refuse("the npm package has no {command}; {way_out}", name_, where_to_get_it());
+    refuse(
+        "the npm package has no {command}; build the native program from kvgauge's source, on "
+        "Linux or in WSL, with: make install",
+        name_);
   }
 
  private:

@@ -17,9 +17,9 @@ std::string printed_line(std::span<const std::string> words) {
   if (current_shell() == ShellSyntax::Posix) return launch::line_of(words);
   launch::PowerShellLine line = launch::powershell_line(words);
   if (line.obstacle.empty()) return std::move(line.text);
-  const std::string reason =
-      say("PowerShell has no form of {part}, so this line is for a POSIX shell, such as WSL's.",
-          printable(line.obstacle));
+  const std::string reason = say(
+      "PowerShell has no equivalent of {part}, so this line is for a POSIX shell, such as WSL's.",
+      printable(line.obstacle));
   return fmt::format("# {}\n{}", reason, launch::line_of(words));
 }
 

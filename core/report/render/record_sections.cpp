@@ -50,11 +50,11 @@ Section formula_section(const Report& report, const Style& style) {
   using enum Table::Column::Holds;
   const Answer& answer = report.answer;
   Section section{Section::Topic::Record, say("The formula, for {load}", load_words(answer.load))};
-  section.columns = {{say("by")},
+  section.columns = {{say("calculated by")},
                      {say("layers")},
                      calculated_column(say("size"), Sizes),
                      calculated_column(say("bytes"), Numbers),
-                     {say("product")}};
+                     {say("calculation")}};
   if (report.formula) add_cache_rows(section, say("the formula"), *report.formula, style);
   if (!answer.engine.release.empty()) {
     add_cache_rows(section, engine_title(answer.engine), answer.cache, style);
@@ -118,9 +118,9 @@ Section requests_section(const Report& report) {
                      {say("input"), Numbers, kObserved},
                      {say("output"), Numbers, kObserved},
                      {say("first token, seconds"), Numbers, kObserved},
-                     {say("in all, seconds"), Numbers, kObserved},
+                     {say("total, seconds"), Numbers, kObserved},
                      {say("acceptable")},
-                     {say("the server's words")}};
+                     {say("the server's message")}};
   for (const ReportedRun& one : report.runs) {
     for (const CaseResult& result : one.run.cases) {
       for (const RequestResult& request : result.requests) {

@@ -50,7 +50,8 @@ TEST(Upgrade, UndoesTheRulesOnTheWayBack) {
   const std::vector<UpgradeStep> steps =
       steps_for("--gpu h100 --engine vllm@0.20,vllm@0.19 -- vllm serve Qwen/Qwen3-8B");
   ASSERT_FALSE(steps.empty());
-  EXPECT_THAT(steps.back().cause, HasSubstr("Undone: --gpu-memory-utilization"));
+  EXPECT_THAT(steps.back().cause,
+              HasSubstr("No longer true in the older release: --gpu-memory-utilization"));
   EXPECT_LT(steps.back().after.pool, steps.back().before.pool);
 }
 

@@ -14,7 +14,7 @@ def test_a_model_described_by_hand_has_its_formula_filled_in(visit, program):
     page.get_by_role("button", name="Describe a model by hand").click()
     panel = page.locator("#by-hand")
     expect(panel.get_by_label("Layers", exact=True)).to_be_focused()
-    panel.get_by_label("Of them sliding").fill("24")
+    panel.get_by_label("Sliding-window layers").fill("24")
     page.keyboard.press("Tab")
     # 2 x 8 heads x 256 x 2 bytes x (24 layers x 32,768 + 24 layers x 1,024)
     expect(panel).to_contain_text("6,643,777,536 bytes")
@@ -22,7 +22,7 @@ def test_a_model_described_by_hand_has_its_formula_filled_in(visit, program):
     line = panel.locator("[data-command] code").text_content()
     assert program.json(*shlex.split(line)[1:])["cache"]["kv_bytes"] == 6_643_777_536
 
-    panel.get_by_label("Of them sliding").fill("49")
+    panel.get_by_label("Sliding-window layers").fill("49")
     page.keyboard.press("Tab")
     expect(panel.locator(".failure")).to_contain_text("from 0 to 48")
 

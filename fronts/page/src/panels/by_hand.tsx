@@ -56,11 +56,11 @@ export function ByHand() {
   const change = (changes: Described) => describe((before) => ({ ...before, ...changes }));
   const labels: Record<keyof typeof EXAMPLE, string> = {
     layers: say("Layers"),
-    sliding_layers: say("Of them sliding"),
-    window: say("Their window"),
+    sliding_layers: say("Sliding-window layers"),
+    window: say("Window size"),
     kv_heads: say("KV heads"),
     head_dim: say("Head size"),
-    context: say("Tokens in each"),
+    context: say("Tokens per sequence"),
     sequences: say("Number of sequences"),
   };
   return (

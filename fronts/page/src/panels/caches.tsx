@@ -24,13 +24,13 @@ function Kind({ row }: { row: Row }) {
     dynamic: say("Grows with each token."),
     static: say("Reserves the whole context at the start."),
     quantized: say("Keeps fewer bits of each value, which can change answers."),
-    offloaded: say("Waits on the host, and moves to the card a layer at a time."),
+    offloaded: say("Stays in host RAM, and moves to the card a layer at a time."),
   };
   const places: [string, number][] = [
     [say("Cache on the cards"), whole - cacheIn(host)],
     [say("Cache on the host"), cacheIn(host)],
-    [say("All on the fullest card"), tightest(row).total_bytes],
-    [say("All on the host"), host.total_bytes],
+    [say("Total on the fullest card"), tightest(row).total_bytes],
+    [say("Total on the host"), host.total_bytes],
   ];
   return (
     <li data-cache={row.cache_kind}>

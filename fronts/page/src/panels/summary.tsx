@@ -73,7 +73,7 @@ function Remarks({ answer: { fits, cannot_tell, reason, spill, close } }: { answ
         <p>
           {fits && spill
             ? say(
-                "Even with that on the CPU, little memory is left, so a run could still run out of it.",
+                "Even with part of the model on the CPU, little memory is left, so it could still run out.",
               )
             : say(
                 "The limit lies inside the range of the estimates, so a run could go either way.",

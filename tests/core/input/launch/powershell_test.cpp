@@ -42,7 +42,7 @@ TEST(PowerShell, SaysWhatOnlyAPosixShellRuns) {
   for (const char* part : {"numactl", "source", "$(nproc)"}) {
     const std::string posix = part[0] == '$' ? "run \"$(nproc)\"" : std::string(part) + " x && run";
     const std::string line = for_powershell(posix);
-    EXPECT_THAT(line, StartsWith(std::string("# PowerShell has no form of ") + part));
+    EXPECT_THAT(line, StartsWith(std::string("# PowerShell has no equivalent of ") + part));
     EXPECT_EQ(shell_words(line), shell_words(posix));
   }
 }
