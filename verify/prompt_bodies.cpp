@@ -48,7 +48,7 @@ Prompt prompt_from(const Json& body, const Codec& codec, Form form) {
     if (form != Form::Tokens) refuse("its prompt is token ids, and this server takes only text");
     for (const Json& id : *ids) {
       const std::int64_t number = id.integer().value_or(-1);
-      if (number < 0 || number >= codec.vocabulary) refuse("{id} is no token's id", id.dump());
+      if (number < 0 || number >= codec.vocabulary) refuse("{id} is not a token id", id.dump());
       prompt.tokens.push_back(static_cast<std::int32_t>(number));
     }
   } else if (const std::string* text = body["prompt"].string()) {

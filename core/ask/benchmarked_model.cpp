@@ -94,7 +94,7 @@ FoundModel stand_in_for(const BenchmarkedModel& described) {
     if (model->gguf_architecture != architecture_in(described)) continue;
     if (has_shape_of(*model, described)) {
       return {in_nearest_format(model, described),
-              say("The benchmark's {model} is taken to have the shape of {name}.", label,
+              say("The benchmark's {model} is assumed to have the shape of {name}.", label,
                   built_in.name)};
     }
     any_dense = any_dense || bytes_of(model->weights, Role::Expert) == Bytes{};
@@ -107,7 +107,7 @@ FoundModel stand_in_for(const BenchmarkedModel& described) {
         label);
   }
   return {in_nearest_format(std::make_shared<const Model>(plain_model_like(described)), described),
-          say("The file of the benchmark's {model} was not found, so it is taken to be a dense "
+          say("The file of the benchmark's {model} was not found, so it is assumed to be a dense "
               "model of the usual shape.",
               label)};
 }
@@ -131,7 +131,7 @@ FoundModel find_served(const std::string& name, const Subject& subject, const So
   const Model& own = *subject.model;
   if (name.empty()) {
     return {subject.model,
-            say("The benchmark does not name its model, which is taken to be {name}.", own.name)};
+            say("The benchmark does not name its model, which is assumed to be {name}.", own.name)};
   }
   for (const std::string& known : {own.name, own.source.hub_id, subject.model_argument}) {
     if (last_part(known) == last_part(name)) return {subject.model, {}};

@@ -256,8 +256,8 @@ class FileChecker {
         site.obstacle = {site.place.line > 0 ? site.place : server.found->place, error.what()};
         if (!site.written.empty() && !std::string_view(error.what()).ends_with('.')) {
           site.obstacle->text =
-              say("{problem}. Give that to --gpu or to the annotation kvgauge/gpu, and leave this "
-                  "line as it is",
+              say("{problem}. Name the card with --gpu or in the annotation kvgauge/gpu; this line "
+                  "need not change",
                   error.what());
         }
         site.machine_ram = site.memory_limit = question.ram = std::nullopt;

@@ -162,10 +162,11 @@ Subject subject_for(const LoggedStart& start, const std::string& place, Question
     if (question.model.name.empty()) throw;
   }
   Subject subject = Intake(question).subject(sources, true);
-  notes.push_back(remark("model-by-name",
-                         say("{path} cannot be read here, so by its name it is taken for {model}. "
-                             "Name the MODEL if it is another, or quantised.",
-                             printable(start.model), question.model.name)));
+  notes.push_back(
+      remark("model-by-name",
+             say("{path} cannot be read here, so by its name it is assumed to be {model}. "
+                 "Name the MODEL if it is another, or quantised.",
+                 printable(start.model), question.model.name)));
   return subject;
 }
 
@@ -201,10 +202,11 @@ void settle_open_flags(const LoggedStart& start, const Subject& subject, Questio
     if (nearest.lines == differing) continue;
     least = nearest;
     question.command.insert(question.command.end(), {flag, chosen});
-    notes.push_back(remark("flag-inferred",
-                           say("The log does not show {flag}. It is taken as {value}, which comes "
-                               "nearest to the buffers on the cards.",
-                               flag, chosen)));
+    notes.push_back(
+        remark("flag-inferred",
+               say("The log does not show {flag}. It is assumed to be {value}, which comes "
+                   "nearest to the buffers on the cards.",
+                   flag, chosen)));
   }
 }
 
@@ -234,7 +236,7 @@ void settle_release(const EngineStart& logged, const Subject& subject, Question&
   }
   if (chosen.empty()) return;
   notes.push_back(remark("release-inferred",
-                         say("The log names no release. It is taken as {release}, which comes "
+                         say("The log names no release. It is assumed to be {release}, which comes "
                              "nearest to its buffers; --engine {name}@RELEASE sets another.",
                              chosen, logged.engine->name)));
 }

@@ -94,7 +94,7 @@ void weigh_unseen_variables(Launched& server) {
                              server.engine->title, unknown.name, unknown.why)};
     } else {
       server.warnings.push_back(
-          {unknown.place, say("the variables of {name} are not known, and are taken to leave the "
+          {unknown.place, say("the variables of {name} are not known, and are assumed to leave the "
                               "memory as it is. {why}",
                               unknown.name, unknown.why)});
     }

@@ -229,10 +229,10 @@ class Measurement {
     note(remark(
         "measured-setup",
         setup.command.empty()
-            ? say("{file} does not describe its server, which is taken to have had this "
+            ? say("{file} does not describe its server, which is assumed to have had this "
                   "engine, these flags and these cards.",
                   place_)
-            : say("{file} names no known card, and is taken to have run on these.", place_)));
+            : say("{file} names no known card, and is assumed to have run on these.", place_)));
     return asked;
   }
 

@@ -185,7 +185,7 @@ std::vector<Note> notes_on_load(const TokenCounts& counts, const Question& asked
   const Count unlimited = counts.input.requests - counts.output.requests;
   if (unlimited > 0 && !asked.output && filled.output) {
     notes.push_back(warning("no-output-limit",
-                            say("no max_tokens in {unlimited} of {requests}, which are taken to "
+                            say("no max_tokens in {unlimited} of {requests}, which are assumed to "
                                 "stop at {tokens} like the others; give --output",
                                 grouped(unlimited), counted(counts.input.requests, "request"),
                                 grouped(counts.output.p99))));

@@ -96,7 +96,7 @@ void set_source_length(Scenario& scenario) {
   if (model.encoder_length) return;
   scenario.notes.push_back(
       warning("source-length-assumed",
-              say("cross-attention keeps the encoder's output, taken here to be {positions} like "
+              say("cross-attention keeps the encoder's output, assumed here to be {positions} like "
                   "the decoder's; give its length with --encoder-positions",
                   counted(load->encoder_positions->count, "position"))));
 }

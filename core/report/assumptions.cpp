@@ -56,10 +56,10 @@ void add_run(Sentences& sentences, const Setup& setup, const StoredRun& record) 
     sentences.add(fmt::format("{}: {}", record.name, text));
   };
   if (run.server.command.empty() && !run.server.url.empty()) {
-    add(say("the server was already running, so its flags are taken to be the sheet's"));
+    add(say("the server was already running, so its flags are assumed to be the sheet's"));
   }
   if (!shows_devices(run))
-    add(say("its devices were not seen, so they are taken to be the sheet's"));
+    add(say("its devices were not seen, so they are assumed to be the sheet's"));
   if (setup.sheet.question.ram)
     add(say("the run was not limited to the sheet's amount of host memory"));
   if (!run.finished) add(say("it was stopped early; the cases that had finished still count"));

@@ -85,7 +85,7 @@ std::vector<std::string> assumptions_in(const Seconds& seconds, const StepModel&
   std::vector<std::string> clauses;
   if (is_corrected(model)) clauses.push_back(say("it is corrected by {file}", correction.source));
   if (seconds[Bound::Host] > 0 && !model.givens.host_bandwidth && !correction.host.timed()) {
-    clauses.push_back(say("the host's memory is taken to give {rate:.0f} GB/s (--ram-bandwidth)",
+    clauses.push_back(say("the host's memory is assumed to give {rate:.0f} GB/s (--ram-bandwidth)",
                           model.host_bandwidth / 1e9));
   }
   if (model.guessed && !correction.cards.prompts) {

@@ -90,7 +90,7 @@ TEST(OwnPrompts, AreRefusedWithTheirPlace) {
     return refusal_of([&] { maker_from(lines, 5, PromptForm::Tokens); });
   };
   EXPECT_THAT(refusal("{\"prompt\": \"a\"}\n{\"prompt\": [1, 9999]}"),
-              HasSubstr("requests.jsonl:2: 9999 is no token's id"));
+              HasSubstr("requests.jsonl:2: 9999 is not a token id"));
   EXPECT_THAT(refusal(R"({"messages": [{"role": "user", "content": [{"type": "image_url"}]}]})"),
               HasSubstr("requests.jsonl:1: it holds more than text"));
   EXPECT_THAT(refusal(R"({"prompt": "much too long"})"), HasSubstr("no request is as short as"));

@@ -159,10 +159,10 @@ void check_vulkan_limit(const Context& context, Allocation& allocation) {
   }
   if (largest < kSafeVulkanBuffer) return;
   if (largest >= kLargestVulkanBuffer && !has(context.settings.release, Feature::ChunkedBuffers)) {
-    const std::string reason =
-        say("the compute buffer needs {size} in one piece, and Vulkan, which this card is taken to "
-            "run on, gives at most {limit}; turn on flash attention, or lower -ub or -c",
-            readable(largest), readable(kLargestVulkanBuffer));
+    const std::string reason = say(
+        "the compute buffer needs {size} in one piece, and Vulkan, which this card is assumed to "
+        "run on, gives at most {limit}; turn on flash attention, or lower -ub or -c",
+        readable(largest), readable(kLargestVulkanBuffer));
     allocation.starts = Ruling{.yes = false, .close = true, .reason = reason};
     return;
   }

@@ -37,7 +37,7 @@ serving::AdapterSlots adapters_of(const Flags& flags, Settings& settings) {
     slots.evidence = Evidence::Estimated;
     settings.notes.push_back(
         remark("lora-targets-assumed",
-               say("The adapters are taken to change every projection of the layers; "
+               say("The adapters are assumed to change every projection of the layers; "
                    "--lora-target-modules says which they do.")));
   }
   return slots;

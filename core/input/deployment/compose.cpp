@@ -137,7 +137,7 @@ class ComposeReader {
     const std::optional<std::int64_t> number =
         to_integer(plain_text(service.variables->interpolated(count)));
     if (!number || *number < 0) {
-      refuse("{place}: the number of replicas is not known, or is no whole number",
+      refuse("{place}: the number of replicas is not known, or is not a whole number",
              where(place_of(count)));
     }
     // A swarm spreads them over its nodes.

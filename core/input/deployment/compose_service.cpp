@@ -129,7 +129,7 @@ class ComposeServiceReader {
       } else if (written == "\n" || written.starts_with(" -") || written.starts_with("\n-")) {
         hinder(word_of(word).place,
                say("Compose runs no shell, so a backslash at the end of a line "
-                   "puts a blank into the arguments. Remove it."));
+                   "puts a space into the arguments. Remove it."));
       }
     }
     return std::move(line.words);
@@ -296,7 +296,7 @@ class ComposeServiceReader {
     const PlacedText written = text(value);
     const std::optional<Bytes> size = binary_size(plain_text(written));
     if (!size && is_known(written)) {
-      hinder(place_of(value), say("This is no size that Docker takes, such as 16g."));
+      hinder(place_of(value), say("Docker does not accept this size. Write it like 16g."));
     } else if (!size) {
       hinder(place_of(value), say("This size depends on a variable that is not set."));
     }

@@ -53,7 +53,7 @@ class ComposeVariables::Interpolation {
 
   void add(std::size_t from, std::size_t end, int depth) {
     if (depth > kDeepestNesting) {
-      refuse("{place}: defaults nest over {most} deep, which is the limit", where(place_at(from)),
+      refuse("{place}: defaults nest deeper than the limit of {most}", where(place_at(from)),
              kDeepestNesting);
     }
     while (from < end) {

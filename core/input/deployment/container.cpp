@@ -120,7 +120,7 @@ class ContainerReader {
     if (spec_.entry || row_ == nullptr || row_->entry.empty() || spec_.arguments.empty()) return;
     if (!plain_text(spec_.arguments.front()).starts_with('-')) return;
     spec_.remarks.push_back(
-        {spec_.place, say("The image's entry point is taken to be `{entry}`.", row_->entry)});
+        {spec_.place, say("The image's entry point is assumed to be `{entry}`.", row_->entry)});
     spec_.entry = texts_at(row_->entry, spec_.place);
   }
 

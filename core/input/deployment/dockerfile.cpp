@@ -127,7 +127,7 @@ class DockerfileReader {
       const std::string text = shell::marked(word);
       const std::string name = text.substr(0, text.find('='));
       if (name == text && instruction.name != "ARG") {
-        refuse("{place}: {instruction} takes NAME=value; put a value with blanks in quotes",
+        refuse("{place}: {instruction} takes NAME=value; put a value with spaces in quotes",
                where(ledger_.place_of(instruction.origin)), instruction.name);
       }
       shell::Value value =
@@ -194,7 +194,7 @@ class DockerfileReader {
       if (shell::known(value)) {
         expander_.assumed.insert(ledger_.remark(
             instruction.origin,
-            say("The image is taken to be built with the default of {name}.", printable(name))));
+            say("The image is assumed to be built with the default of {name}.", printable(name))));
       }
       set(name, value);
       expander_.assumed = before;
@@ -450,7 +450,7 @@ bool is_dockerfile(const LaunchFile& file) {
 
 Found read_dockerfile(const LaunchFile& file, const Context& context) {
   if (file.text.size() > kLargestDockerfile) {
-    refuse("{place}: over {most} bytes, which is the limit for a Dockerfile", where({file.name}),
+    refuse("{place}: exceeds the limit of {most} bytes for a Dockerfile", where({file.name}),
            grouped(kLargestDockerfile));
   }
   Found found = DockerfileReader(file, context).found();

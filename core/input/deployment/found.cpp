@@ -24,7 +24,7 @@ void add_found(Found more, Found& found) {
   std::ranges::move(more.servers, std::back_inserter(found.servers));
   std::ranges::move(more.remarks, std::back_inserter(found.remarks));
   if (found.servers.size() > kMostServersInFile) {
-    refuse("{place}: over {most} servers, which is the limit for one file",
+    refuse("{place}: exceeds the limit of {most} servers for one file",
            where(found.servers.back().place), grouped(kMostServersInFile));
   }
 }

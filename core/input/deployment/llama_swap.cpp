@@ -77,7 +77,7 @@ class SwapMacros {
     const TextRun::Kind kind = depth == 0 ? TextRun::Kind::Written : TextRun::Kind::Filled;
     for (const TextRun& run : text) {
       if (depth > kDeepestNesting) {
-        refuse("{place}: macros nest over {most} deep, which is the limit", where(run.place),
+        refuse("{place}: macros nest deeper than the limit of {most}", where(run.place),
                kDeepestNesting);
       }
       budget_->spend(run.text.size(), run.place);

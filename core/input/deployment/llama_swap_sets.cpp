@@ -48,7 +48,7 @@ class SwapSetReader {
 
   static void check_count(std::size_t count, const Yaml& place) {
     if (count <= kMostSwapSets) return;
-    refuse("{place}: the models may run together in over {most} ways, which is the limit",
+    refuse("{place}: the models may run together in more ways than the limit of {most}",
            where(place_of(place)), grouped(kMostSwapSets));
   }
 

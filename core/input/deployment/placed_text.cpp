@@ -114,8 +114,8 @@ void ExpansionBudget::spend(std::size_t bytes, const Place& place) {
   constexpr std::size_t kBytesOfRun = 16;
   spent_ += bytes + kBytesOfRun;
   if (spent_ <= kLargestExpansion) return;
-  refuse("{place}: variables and other files add over {most} bytes, which is the limit",
-         where(place), grouped(kLargestExpansion));
+  refuse("{place}: variables and other files add more than the limit of {most} bytes", where(place),
+         grouped(kLargestExpansion));
 }
 
 void ExpansionBudget::fill(const PlacedText& value, PlacedText& text) {
@@ -125,8 +125,8 @@ void ExpansionBudget::fill(const PlacedText& value, PlacedText& text) {
   for (const TextRun& run : value) {
     bytes += run.text.size();
     if (bytes > kLargestValue) {
-      refuse("{place}: a variable's value has over {most} bytes, which is the limit",
-             where(run.place), grouped(kLargestValue));
+      refuse("{place}: a variable's value exceeds the limit of {most} bytes", where(run.place),
+             grouped(kLargestValue));
     }
     spend(run.text.size() + sizeof(TextRun), run.place);
     text.push_back(run);

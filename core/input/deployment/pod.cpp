@@ -112,7 +112,7 @@ class PodContainerReader {
         manifest_.index.find(is_secret ? "Secret" : "ConfigMap", name, manifest_.object);
     static const RE2 kCredentials("token|key|cred|auth|login|hugging|(?:^|-)(?:hf|hub|s3)(?:-|$)");
     if (set_of.is_null() && is_secret && RE2::PartialMatch(name, kCredentials)) {
-      spec_.remarks.push_back({place_of(source), say("By its name, the Secret {name} is taken to "
+      spec_.remarks.push_back({place_of(source), say("By its name, the Secret {name} is assumed to "
                                                      "hold no settings.",
                                                      printable(name))});
     } else if (set_of.is_null()) {

@@ -106,7 +106,7 @@ class PodResourceReader {
   /// Nothing for a size of zero, which sets no limit.
   std::optional<Bytes> size_of(const Yaml& value) {
     const std::optional<Bytes> size = kubernetes_quantity(value.text());
-    if (!size) hinder(value, say("This is no size that Kubernetes takes, such as 96Gi."));
+    if (!size) hinder(value, say("Kubernetes does not accept this size. Write it like 96Gi."));
     return size == Bytes{0} ? std::nullopt : size;
   }
 

@@ -33,7 +33,7 @@ std::vector<PresetSection> preset_sections(const std::string& text, Place place)
   static const RE2 kEntry(R"(([A-Za-z_][\w.-]*)[ \t]*=([^;#]*)(?:[;#].*)?)", RE2::Latin1);
   static const RE2 kNothing(R"([ \t]*(?:[;#].*)?)", RE2::Latin1);
   if (text.size() > kLargestPresets) {
-    refuse("{place}: over {most} bytes, which is the limit for presets", where(place),
+    refuse("{place}: exceeds the limit of {most} bytes for presets", where(place),
            grouped(kLargestPresets));
   }
   std::vector<PresetSection> sections = {{std::string(kSectionBeforeAny), place}};
@@ -79,7 +79,7 @@ class RouterOpener {
       if (!model) continue;
       for (const Word& word : model->words) words += word.text.size() + sizeof(Word);
       if (words > kLargestExpansion) {
-        refuse("{place}: variables and other files add over {most} bytes, which is the limit",
+        refuse("{place}: variables and other files add more than the limit of {most} bytes",
                where(section.place), grouped(kLargestExpansion));
       }
       found.servers.push_back(std::move(*model));
@@ -110,8 +110,7 @@ class RouterOpener {
         std::optional<launch::Router::Option> option = rules_.option_for(key, value.text);
         if (!option) {
           server.remarks.push_back(
-              {value.place,
-               say("{key} is no setting that bears on memory, as far as kvgauge knows.", key)});
+              {value.place, say("As far as kvgauge knows, {key} does not affect memory.", key)});
           continue;
         }
         std::erase_if(options,

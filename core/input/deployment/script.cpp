@@ -122,7 +122,7 @@ bool is_script(const LaunchFile& file) {
 
 Found read_script(const LaunchFile& file, const Context& context) {
   if (file.text.size() > kLargestScript) {
-    refuse("{place}: over {most} bytes, which is the limit for a script", where({file.name}),
+    refuse("{place}: exceeds the limit of {most} bytes for a script", where({file.name}),
            grouped(kLargestScript));
   }
   shell::Session session(file, context);

@@ -102,7 +102,7 @@ class UnitReader {
     server.remarks.insert(server.remarks.end(), remarks_.begin(), remarks_.end());
     if (stray_) {
       server.obstacle = {*stray_, say("systemd ignores this line. If it belongs to the line before "
-                                      "it, end that with \\ and put no blank after it.")};
+                                      "it, end that with \\ and put no space after it.")};
     }
     // Docker's daemon starts a container outside the service, so the limit is not the server's.
     const bool is_outside = std::ranges::any_of(

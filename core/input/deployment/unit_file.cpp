@@ -23,7 +23,8 @@ void refuse_typographic(std::string_view line, const Place& place) {
                            [&](const Typographic& sign) { return contains(line, sign.shown); }))
     return;
   refuse(
-      "{place}: the line has a curly quote or a no-break sign, which systemd takes for a letter; "
+      "{place}: the line has a curly quote or a non-breaking space or hyphen, which systemd reads "
+      "as a letter; "
       "type the plain one",
       where(place));
 }

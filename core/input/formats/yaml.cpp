@@ -180,7 +180,7 @@ class YamlBuilder : public YAML::EventHandler {
     }
     document_at_ = mark.pos;
     if (++document_count_ > kMostYamlDocuments) {
-      refuse("{place}: over {most} documents, which is the limit for YAML", shown_,
+      refuse("{place}: exceeds the limit of {most} documents for YAML", shown_,
              grouped(kMostYamlDocuments));
     }
     anchors_.clear();
@@ -213,7 +213,7 @@ class YamlBuilder : public YAML::EventHandler {
     }
     aliased_ += found->second.bytes;
     if (aliased_ > kMostAliasedBytes) {
-      refuse("{place}:{line}: aliases stand for over {most} bytes, which is the limit for YAML",
+      refuse("{place}:{line}: aliases expand to more than the limit of {most} bytes for YAML",
              shown_, mark.line + 1, grouped(kMostAliasedBytes));
     }
     check_depth(found->second.depth, mark.line + 1);
@@ -268,13 +268,13 @@ class YamlBuilder : public YAML::EventHandler {
 
   void check_depth(int more, int line) const {
     if (std::ssize(open_) + more <= kDeepestYaml) return;
-    refuse("{place}:{line}: nests over {most} deep, which is the limit for YAML", shown_, line,
+    refuse("{place}:{line}: nests deeper than the limit of {most} for YAML", shown_, line,
            kDeepestYaml);
   }
 
   void check_count(std::size_t values) const {
     if (values <= kMostYamlValues) return;
-    refuse("{place}: over {most} values, which is the limit for YAML", shown_,
+    refuse("{place}: exceeds the limit of {most} values for YAML", shown_,
            grouped(kMostYamlValues));
   }
 
@@ -298,8 +298,8 @@ class YamlBuilder : public YAML::EventHandler {
     }
     if (contains(text_, "\u00a0")) {
       refuse(
-          "{place}:{line}: not valid YAML: {detail}; type plain spaces in place of its no-break "
-          "ones",
+          "{place}:{line}: not valid YAML: {detail}; type plain spaces in place of its "
+          "non-breaking ones",
           shown_, line, printable(detail));
     }
     if (contains(written.substr(0, written.find_first_not_of(" \t")), "\t")) refuse_tab(line);
@@ -454,7 +454,7 @@ class YamlBuilder : public YAML::EventHandler {
 std::vector<Yaml> read_yaml(std::string_view text, const std::string& file, std::string_view shown,
                             RepeatedKeys repeated) {
   if (text.size() > kLargestYaml) {
-    refuse("{place}: over {most} bytes, which is the limit for YAML", shown, grouped(kLargestYaml));
+    refuse("{place}: exceeds the limit of {most} bytes for YAML", shown, grouped(kLargestYaml));
   }
   const std::string joined = with_surrogates_joined(text);
   return YamlBuilder(joined, file, shown, repeated).documents();

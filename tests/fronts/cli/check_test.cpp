@@ -257,7 +257,7 @@ TEST_F(CheckCommand, DoesNotAskForAClustersNameOfACardToBeRewritten) {
   const std::string job = "#!/bin/bash\n#SBATCH --gres=gpu:a100:1\nvllm serve Qwen/Qwen3-8B\n";
   const cli::Outcome outcome = run_line(fmt::format("check {} --json", folder_.write("a.sh", job)));
   EXPECT_EQ(outcome.status, cli::kCannotTell);
-  EXPECT_THAT(outcome.output, HasSubstr("a100-40gb. Give that to --gpu"));
+  EXPECT_THAT(outcome.output, HasSubstr("a100-40gb. Name the card with --gpu"));
 }
 
 TEST_F(CheckCommand, CannotTellOnlyWhereMemoryDependsOnTheUnknown) {

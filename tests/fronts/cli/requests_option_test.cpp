@@ -69,7 +69,7 @@ TEST_F(LoadFromRequests, WarnsOfRequestsThatItCannotSize) {
   EXPECT_EQ(run_line("size qwen3-8b " + options).status, cli::kRefused);
   const std::string notes = json_from("size qwen3-8b --keep-going " + options)["notes"].dump();
   EXPECT_THAT(notes, HasSubstr("1 request rejected"));
-  EXPECT_THAT(notes, HasSubstr("no max_tokens in 2 of 3 requests, which are taken to stop at 8"));
+  EXPECT_THAT(notes, HasSubstr("no max_tokens in 2 of 3 requests, which are assumed to stop at 8"));
   EXPECT_THAT(notes, HasSubstr("add --beams 4"));
 }
 

@@ -113,7 +113,7 @@ bool Interpreter::run_builtin(const std::string& name, const Values& words) {
           marked(words[2]),
           text ? *text
                : ledger_.add({marked(words[2]), here_,
-                              say("It is what a command prints, and nothing is run.")}));
+                              say("It is a command substitution, and kvgauge runs no commands.")}));
     }
   } else if (const std::optional<Value> text = printed_by(words, input_, folder(), ledger_)) {
     ledger_.spend(*text);

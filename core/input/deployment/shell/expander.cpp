@@ -579,9 +579,10 @@ Value Expander::calculated_value(const Value& expression, const std::string& nam
   const Ledger::Level level(ledger_, origin);
   Value cause = expression;
   const auto unknown = [&](const std::string& own) {
-    return known(cause) ? ledger_.add({"(expr ...)", origin, say("A shell cannot calculate it."),
-                                       Gap::Kind::Nameless})
-                        : ledger_.derived(own, origin, cause);
+    return known(cause)
+               ? ledger_.add({"(expr ...)", origin, say("It is not valid shell arithmetic."),
+                              Gap::Kind::Nameless})
+               : ledger_.derived(own, origin, cause);
   };
   const auto get = [&](const std::string& own) -> Number {
     const Value value = text({{WordPart::Kind::Parameter, own, true, line}});

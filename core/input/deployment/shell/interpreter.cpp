@@ -72,10 +72,10 @@ void Interpreter::run_text(const ScriptFile& script) {
   try {
     Parsed parsed = parse(text, script.origin.line);
     if (parsed.typographic_line > 0) {
-      site_.common.assumed.insert(ledger_.remark(
-          {script.origin.file, parsed.typographic_line},
-          say("A curly quote or a no-break sign is read as the plain one. A shell does not read "
-              "it so; type the plain one.")));
+      site_.common.assumed.insert(
+          ledger_.remark({script.origin.file, parsed.typographic_line},
+                         say("A curly quote or a non-breaking space or hyphen is read here as the "
+                             "plain character, but a shell would not do so. Retype it.")));
     }
     session_.texts.push_back(
         {{script.origin.file, script.path, script.text}, std::move(parsed.script)});
@@ -157,7 +157,7 @@ void Interpreter::run_unredirected(const Statement& statement) {
             before,
             {ledger_.place_of(expander_.at(next->line)),
              say("This line starts a new command, so its flags do not reach the server. "
-                 "End the line before it with \\, and put no blank or comment after that.")});
+                 "End the line before it with \\, and put no space or comment after that.")});
       }
       return;
     case Chain:
@@ -266,7 +266,7 @@ Value Interpreter::output_of(const WordPart& commands) {
       });
   if (!is_known) {
     return ledger_.add({output_name(commands.text), origin,
-                        say("It is what a command prints, and nothing is run."),
+                        say("It is a command substitution, and kvgauge runs no commands."),
                         Gap::Kind::Nameless});
   }
   return slice(output, 0, marked(output).find_last_not_of('\n') + 1);

@@ -70,8 +70,10 @@ void Interpreter::start_server(const Values& words, const Route& route,
   if (!route.guessed.empty()) {
     launch.assumed.insert(ledger_.remark(
         here_,
-        say("{program} is taken to run the command that follows it.",
-            contains(route.guessed, "\x01") ? say("The first word") : printable(route.guessed))));
+        contains(route.guessed, "\x01")
+            ? say("The first word of this line is assumed to be a wrapper that runs the rest.")
+            : say("{program} is assumed to run the command that follows it.",
+                  printable(route.guessed))));
   }
   if (state_.find(kUnreadVariables) && !route.in_container) {
     const Gap& gap = expander_.unread_variables();

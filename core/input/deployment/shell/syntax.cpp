@@ -267,9 +267,9 @@ class ScriptParser {
 
   void read_redirection(Statement& statement) {
     if (statement.redirections.size() == kMostRedirections) {
-      throw ShellError(say("the command has more than {most} redirections, which is the limit",
-                           kMostRedirections),
-                       peek().line);
+      throw ShellError(
+          say("the command exceeds the limit of {most} redirections", kMostRedirections),
+          peek().line);
     }
     Token sign = take();
     Token target = sign.document ? Token{} : word();

@@ -234,14 +234,15 @@ std::size_t Ledger::remark(Origin origin, const std::string& text) {
 
 std::size_t Ledger::left_out(Origin origin, const std::string& name) {
   if (name == "#" || name == "@")
-    return remark(origin, say("The script is taken to be given no further arguments."));
+    return remark(origin, say("The script is assumed to be given no further arguments."));
   if (to_integer(name)) {
     return remark(
         origin,
-        say("The script is taken to be given no argument {number}, so its default applies.", name));
+        say("The script is assumed to be given no argument {number}, so its default applies.",
+            name));
   }
-  const std::size_t index =
-      remark(origin, say("{name} is taken to be unset, so its default applies.", printable(name)));
+  const std::size_t index = remark(
+      origin, say("{name} is assumed to be unset, so its default applies.", printable(name)));
   unset_names_[index] = printable(name);
   return index;
 }
@@ -259,7 +260,7 @@ std::vector<Remark> Ledger::remarks_on(const Assumed& assumed) const {
   }
   if (names.size() > 1) {
     all[first].text =
-        say("These are taken to be unset, so their defaults apply: {names}.", join(names, ", "));
+        say("These are assumed to be unset, so their defaults apply: {names}.", join(names, ", "));
   }
   return all;
 }

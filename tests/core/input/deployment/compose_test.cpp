@@ -116,8 +116,7 @@ TEST(ComposeFile, VariablesThatDoubleEachOtherAreRefused) {
   YamlInput input = compose_service("");
   std::string& defaults = input.others[".env"] = "A=" + std::string(4096, 'x') + "\n";
   for (int i = 0; i < 40; ++i) defaults += "A=$A$A\n";
-  EXPECT_THAT(refusal_of([&] { input.found(); }),
-              HasSubstr("over 262,144 bytes, which is the limit"));
+  EXPECT_THAT(refusal_of([&] { input.found(); }), HasSubstr("exceeds the limit of 262,144 bytes"));
 }
 
 }  // namespace deployment_compose_test

@@ -103,7 +103,7 @@ TEST(ScriptReader, SaysWhichDefaultsItTakes) {
                             "[ -n \"$N\" ] || N=8", "if [ -z \"$N\" ]; then N=8; fi"}) {
     const Found found = in_script(std::string(start) + "\nllama-server -c $N");
     EXPECT_THAT(lines_of(found), ElementsAre("llama-server -c 8")) << start;
-    EXPECT_THAT(remarks_of(found.servers.at(0).remarks), HasSubstr("1: N is taken to be unset"));
+    EXPECT_THAT(remarks_of(found.servers.at(0).remarks), HasSubstr("1: N is assumed to be unset"));
   }
   for (const char* start : {"N=${1:-8}", "N=$1; N=${N:-8}", "N=8; [ $# -gt 0 ] && N=$1",
                             "N=8; while getopts n: o; do N=$OPTARG; done",
@@ -117,7 +117,7 @@ TEST(ScriptReader, SaysWhichDefaultsItTakes) {
 TEST(ScriptReader, NamesSeveralDefaultsInOneSentence) {
   EXPECT_EQ(
       remarks_of(in_script("U=${U:-1}\nllama-server -c ${C:-8} -np ${N:-2}").servers.at(0).remarks),
-      "2: These are taken to be unset, so their defaults apply: C, N.\n");
+      "2: These are assumed to be unset, so their defaults apply: C, N.\n");
 }
 
 TEST(ScriptReader, TakesAVariableOfTheProcessButNoSecret) {
@@ -340,7 +340,7 @@ TEST(ScriptReader, RefusesWhatNoShellReadsAndWhatHasNoEnd) {
       {"f() { f; }; f", "nest more than"},
       {std::string(100, '(') + " a", "nests more than"},
       {"A=x; for i in {1..40}; do A=$(printf %s%s $A $A); done", "the limit"},
-      {"a" + join(std::vector<std::string>(300, " >b"), ""), "more than 256 redirections"},
+      {"a" + join(std::vector<std::string>(300, " >b"), ""), "limit of 256 redirections"},
       {". ./s.sh", "run or source one another"},
   };
   for (const auto& one : cases) {

@@ -57,7 +57,7 @@ TEST(Yaml, NamesWhatIsWrong) {
   EXPECT_THAT(yaml_refusal("a:\n  b:\n  \tc: 1\n"), HasSubstr("a.yaml:3: YAML is not indented"));
   EXPECT_THAT(yaml_refusal("a: 1\nb: \"x\nc: 2\n"), HasSubstr("a.yaml:2: not valid YAML: a quote"));
   EXPECT_THAT(yaml_refusal("a: {{ .Values.a }}"), HasSubstr("helm template"));
-  EXPECT_THAT(yaml_refusal("a:\n\u00a0\u00a0b: 1"), HasSubstr("no-break"));
+  EXPECT_THAT(yaml_refusal("a:\n\u00a0\u00a0b: 1"), HasSubstr("non-breaking"));
   EXPECT_THAT(yaml_refusal("  a: 1\nb: 2"), HasSubstr("a.yaml:2: not valid YAML"));
   EXPECT_THAT(yaml_refusal(","), HasSubstr("not valid YAML"));
 }
@@ -67,9 +67,10 @@ TEST(Yaml, StopsAtItsLimits) {
   for (int i = 1; i < 20; ++i) {
     laughs += fmt::format("a{0}: &a{0} [*a{1}, *a{1}, *a{1}, *a{1}]\n", i, i - 1);
   }
-  EXPECT_THAT(yaml_refusal(laughs), HasSubstr("aliases stand for over 16,777,216 bytes"));
-  EXPECT_THAT(yaml_refusal(std::string(65, '[') + std::string(65, ']')), HasSubstr("over 64 deep"));
-  EXPECT_THAT(yaml_refusal(std::string(100'000, '[')), HasSubstr("over 64 deep"));
+  EXPECT_THAT(yaml_refusal(laughs), HasSubstr("expand to more than the limit of 16,777,216 bytes"));
+  EXPECT_THAT(yaml_refusal(std::string(65, '[') + std::string(65, ']')),
+              HasSubstr("deeper than the limit of 64"));
+  EXPECT_THAT(yaml_refusal(std::string(100'000, '[')), HasSubstr("deeper than the limit of 64"));
   EXPECT_THAT(yaml_refusal(std::string(kMostYamlValues + 1, ',')), HasSubstr("1,000,000 values"));
   std::string documents;
   for (std::size_t i = 0; i <= kMostYamlDocuments; ++i) documents += "---\n";

@@ -39,8 +39,8 @@ TEST(ConfigFile, NamesItsLimitsAndANoBreakSpace) {
   std::string flags;
   for (int i = 0; i <= 1000; ++i) flags += "f" + std::to_string(i) + ": 1\n";
   EXPECT_THAT(refusal(flags), HasSubstr("more than 1,000 flags"));
-  EXPECT_THAT(refusal(std::string(3000, '[')), HasSubstr("nests over"));
-  EXPECT_THAT(refusal("a:\u00a01\nb: 2"), HasSubstr("no-break"));
+  EXPECT_THAT(refusal(std::string(3000, '[')), HasSubstr("nests deeper"));
+  EXPECT_THAT(refusal("a:\u00a01\nb: 2"), HasSubstr("non-breaking"));
 }
 
 }  // namespace launch_flag_file_test
