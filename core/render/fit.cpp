@@ -164,6 +164,7 @@ std::string choices_text(const Fit& fit, const Style& style) {
     text += labelled(indented(say("cards")),
                      noting_close(say("at least {cards}", plan_words(plan)), plan.answer));
     if (plan.speed) text += labelled(indented(say("speed")), plan_speed_words(plan));
+    text += margin_text(plan, fit.targets);
     text += plan_commands_text(indented(say("run")), plan);
   }
   return text;

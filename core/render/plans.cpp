@@ -321,6 +321,18 @@ std::string plan_speed_words(const Plan& plan) {
              rough_seconds(first_token));
 }
 
+std::string margin_text(const Plan& plan, const Targets& targets) {
+  if (!plan.speed || !targets.any()) return {};
+  const double margin = 100 * deploy::kTargetMargin;
+  return labelled(
+      "", deploy::is_near_target(targets, plan)
+              ? say("This plan has under {margin:g}% to spare on a target, so a real server may "
+                    "miss it.",
+                    margin)
+              : say("This plan is chosen to have at least {margin:g}% to spare on each target.",
+                    margin));
+}
+
 std::string server_commands_text(std::string_view label, const EngineSummary& engine,
                                  const std::vector<std::string>& command, std::string_view indent) {
   std::string text = std::string(indent) + labelled_command(label, command);
@@ -385,11 +397,7 @@ std::string plans_text(const Plans& plans, const Style& style) {
   text +=
       labelled(say("First"), whose + plan_words(*first)) + plan_commands_text(say("Run"), *first);
   if (first->speed) text += labelled(say("Speed"), columns_words(*first, plans.targets));
-  if (first->speed && plans.targets.any()) {
-    text += labelled("", say("A plan has at least {margin:g}% to spare on each target, unless it "
-                             "is marked \"near target\".",
-                             100 * deploy::kTargetMargin));
-  }
+  text += margin_text(*first, plans.targets);
   if (!plans.offers.empty()) {
     const std::string tokens = say("A million tokens are those of the answers, under this load.");
     text += labelled(say("Prices"), plans.price_unit.empty()

@@ -23,6 +23,8 @@ std::string targets_text(const Targets& targets);
 std::string plan_words(const Plan& plan);
 /// What the plan gives under its load, in a sentence. Empty where that is not known.
 std::string plan_speed_words(const Plan& plan);
+/// A line on whether the plan has the margin on its targets; none without an estimated target.
+std::string margin_text(const Plan& plan, const Targets& targets);
 /// The lines that start it, with `label` at the first.
 std::string plan_commands_text(std::string_view label, const Plan& plan);
 /// The table, and then the first plan in full. Nothing where there is neither.

@@ -87,16 +87,17 @@ TEST(Plans, LeaveAMarginOnATargetUnlessItTakesTooManyCards) {
   EXPECT_TRUE(own.fits);
   EXPECT_EQ(own.fewest_cards.at(0).count, 4);
   EXPECT_THAT(roomy.count, testing::AllOf(testing::Gt(4), testing::Le(6)));
-  EXPECT_THAT(render(own), HasSubstr("  near target"));
+  EXPECT_THAT(render(own), HasSubstr("under 10% to spare"));
 
   // A second card would double the price.
   const auto rented = [](double speed) {
     return fitted("llama-3.1-8b --context 2k --sequences 8", {.min_speed = speed},
-                  "card,price\nh100,1\n")
-        .offers.at(0);
+                  "card,price\nh100,1\n");
   };
-  const double speed = rented(1).plan.value().service.value().decode.value();
-  EXPECT_EQ(rented(0.95 * speed).copies, 1);
+  const double speed = rented(1).offers.at(0).plan.value().service.value().decode.value();
+  const Fit near = rented(0.95 * speed);
+  EXPECT_EQ(near.offers.at(0).copies, 1);
+  EXPECT_THAT(render(near), HasSubstr("near target"));
 }
 
 TEST(Plans, SayWhyNoNumberOfCardsIsFastEnough) {
