@@ -91,7 +91,7 @@ void Interpreter::suspect(const Values& words, const Route& route) {
         whole.push_back(value_of(std::move(word), here_));
       whole.insert(whole.end(), words.end() - std::ssize(arguments), words.end());
       expander_.assumed.insert(ledger_.remark(
-          here_, say("The image's entry point is taken to be `{entry}`.", row->entry)));
+          here_, say("The image's entry point is assumed to be `{entry}`.", row->entry)));
       return run_program(std::move(whole));
     }
   }
@@ -126,7 +126,7 @@ void Interpreter::suspect(const Values& words, const Route& route) {
   }
   if (!measures && flags > 0 && (flags > 2 || RE2::PartialMatch(start, kServing))) {
     start_server(words, route,
-                 say("This looks like a model server, but its program is none that kvgauge knows. "
+                 say("This looks like a model server, but kvgauge does not know its program. "
                      "To leave it out, write the comment # kvgauge: skip=true above it, and "
                      "skip=false above the next server."));
   }
