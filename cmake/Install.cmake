@@ -18,8 +18,9 @@ add_custom_target(kvgauge_manuals ALL DEPENDS ${manuals}/kvgauge.1)
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME program)
 set(share ${CMAKE_INSTALL_DATADIR})
 install(TARGETS kvgauge_program)
-# `serve` looks for it at this place beside the program, whatever the system's library folder.
+# The program looks for its modules at this place, whatever the system's library folder.
 install(TARGETS kvgauge_http DESTINATION lib/kvgauge)
+install(FILES ${tokenizer_module} DESTINATION lib/kvgauge)
 install(FILES ${manuals}/kvgauge.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES ${manuals}/kvgauge DESTINATION ${share}/bash-completion/completions)
 install(FILES ${manuals}/_kvgauge DESTINATION ${share}/zsh/vendor-completions)

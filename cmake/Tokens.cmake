@@ -1,4 +1,4 @@
-# Builds tokens/crate with cargo and links it into the library.
+# Builds tokens/crate with cargo, as an archive for the library and as a module for the program.
 find_program(KVGAUGE_CARGO cargo HINTS $ENV{CARGO_HOME}/bin $ENV{HOME}/.cargo/bin
              DOC "Rust's build tool")
 if(NOT KVGAUGE_CARGO)
@@ -9,10 +9,11 @@ set(crate ${PROJECT_SOURCE_DIR}/tokens/crate)
 # Every preset links the same optimised build.
 set(cargo_target ${PROJECT_SOURCE_DIR}/build-cargo)
 set(KVGAUGE_TOKENS_ARCHIVE ${cargo_target}/release/libkvgauge_tokens.a)
+set(KVGAUGE_TOKENS_MODULE ${cargo_target}/release/libkvgauge_tokens${CMAKE_SHARED_LIBRARY_SUFFIX})
 file(GLOB_RECURSE crate_sources CONFIGURE_DEPENDS ${crate}/src/*.rs)
 
 add_custom_command(
-  OUTPUT ${KVGAUGE_TOKENS_ARCHIVE}
+  OUTPUT ${KVGAUGE_TOKENS_ARCHIVE} ${KVGAUGE_TOKENS_MODULE}
   COMMAND ${KVGAUGE_CARGO} build --release --locked --manifest-path ${crate}/Cargo.toml
           --target-dir ${cargo_target}
   DEPENDS ${crate_sources} ${crate}/Cargo.toml ${crate}/Cargo.lock
@@ -27,7 +28,8 @@ add_custom_target(
   USES_TERMINAL VERBATIM)
 
 target_include_directories(kvgauge_tokens PRIVATE ${crate}/include)
-target_link_libraries(kvgauge PRIVATE $<BUILD_INTERFACE:${KVGAUGE_TOKENS_ARCHIVE}>)
+set(links_archive $<NOT:$<BOOL:$<TARGET_PROPERTY:KVGAUGE_OPENS_TOKENIZER>>>)
+target_link_libraries(kvgauge PRIVATE $<BUILD_INTERFACE:$<${links_archive}:${KVGAUGE_TOKENS_ARCHIVE}>>)
 add_dependencies(kvgauge kvgauge_crate)
-# Most of the archive is never called, and its tables would have to be relocated at every start.
+# Most of the archive is never called.
 target_link_options(kvgauge INTERFACE $<$<PLATFORM_ID:Linux>:LINKER:--gc-sections>)

@@ -1,4 +1,4 @@
-# The wheel's compiled files: the module, the program, the page's server, and a copy of each library
+# The wheel's compiled files: the extension, the program with its modules, and a copy of each library
 # that a machine with Python may lack.
 
 set_target_properties(kvgauge_python PROPERTIES INSTALL_RPATH $ORIGIN/lib)
@@ -12,6 +12,7 @@ endforeach()
 install(TARGETS kvgauge_python DESTINATION kvgauge COMPONENT wheel)
 install(TARGETS kvgauge_program DESTINATION kvgauge/bin COMPONENT wheel)
 install(TARGETS kvgauge_http DESTINATION kvgauge/lib/kvgauge COMPONENT wheel)
+install(FILES ${tokenizer_module} DESTINATION kvgauge/lib/kvgauge COMPONENT wheel)
 install(CODE [[
   file(GET_RUNTIME_DEPENDENCIES
        EXECUTABLES $<TARGET_FILE:kvgauge_program>
