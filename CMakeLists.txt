@@ -67,7 +67,7 @@ target_link_libraries(kvgauge PRIVATE PkgConfig::re2 yaml-cpp ${csv_library} ZLI
 target_compile_features(kvgauge PUBLIC cxx_std_20)
 include(cmake/Tokens.cmake)
 
-add_layer(fronts BELOW verify EXCEPT "/fronts/(python|wasm)/|/main.cpp$|/http_module.cpp$")
+add_layer(fronts BELOW verify EXCEPT "/fronts/(python|wasm)/|/main.cpp$|_module.cpp$")
 target_link_libraries(kvgauge_fronts PRIVATE CLI11::CLI11)
 add_library(kvgauge_cli STATIC $<TARGET_OBJECTS:kvgauge_fronts>)
 target_include_directories(kvgauge_cli INTERFACE

@@ -44,6 +44,7 @@ class Descriptor {
         number_(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
     if (number_ < 0) throw InputError(fmt::format("{}: {}", place_, last_system_error()));
     if (path == "-") peeked_ = exchange_peeked_input({});
+    position_ = std::ssize(peeked_);
   }
   Descriptor(const Descriptor&) = delete;
   Descriptor& operator=(const Descriptor&) = delete;
@@ -57,12 +58,21 @@ class Descriptor {
   }
 
   /// Reads its way to `offset`, since a pipe cannot seek and a header has no long gaps.
-  std::string read_at(Count offset) {
-    while (position_ < offset) {
-      if (read_next(std::min(offset - position_, kLocalChunk)).empty()) return {};
-    }
+  void append_from(Count offset, std::string& buffer) {
     // All that was peeked at goes at once, so that a further peek keeps it whole.
-    return read_next(std::max<Count>(kLocalChunk, std::ssize(peeked_) - position_));
+    if (offset < std::ssize(peeked_)) {
+      buffer.append(peeked_, offset);
+      return;
+    }
+    const std::size_t held = buffer.size();
+    buffer.resize(held + kLocalChunk);
+    Count count = 0;
+    do {
+      const Count gap = offset - position_;
+      count = read_next(&buffer[held], gap > 0 ? std::min(gap, kLocalChunk) : kLocalChunk);
+    } while (count > 0 && position_ <= offset);
+    buffer.resize(held + std::max<Count>(count, 0));
+    if (count < 0) fail();
   }
 
  private:
@@ -70,20 +80,14 @@ class Descriptor {
     throw SystemError(fmt::format("{}: {}", place_, last_system_error()));
   }
 
-  std::string read_next(Count most) {
-    if (position_ < std::ssize(peeked_)) {
-      std::string part = peeked_.substr(position_, most);
-      position_ += std::ssize(part);
-      return part;
-    }
-    std::string bytes(most, '\0');
+  /// How many bytes it read, or -1 with `errno` set.
+  Count read_next(char* bytes, Count most) {
     ssize_t count = 0;
-    while ((count = read(number_, bytes.data(), bytes.size())) < 0) {
-      if (errno != EINTR) fail();
+    while ((count = read(number_, bytes, most)) < 0) {
+      if (errno != EINTR) return count;
     }
-    bytes.resize(count);
     position_ += count;
-    return bytes;
+    return count;
   }
 
   std::string place_;
@@ -119,7 +123,9 @@ File open_local(const std::string& path) {
   const std::string place = path == "-" ? say("standard input") : printable(path);
   const auto descriptor = std::make_shared<Descriptor>(path, place);
   return {place, descriptor->size(),
-          [descriptor](Count offset, Count /*wanted*/) { return descriptor->read_at(offset); }};
+          [descriptor](Count offset, Count /*wanted*/, std::string& buffer) {
+            descriptor->append_from(offset, buffer);
+          }};
 }
 
 File open_source(const Source& source) {

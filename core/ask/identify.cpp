@@ -52,7 +52,7 @@ bool reader_accepts(const Read& read, std::string* refusal = nullptr) {
 }
 
 Identity identity_of_gguf(const Source& source) {
-  const GgufName name = parse_gguf_name(source.name);
+  const GgufPart name = parse_gguf_part(source.name);
   const bool by_name =
       source.name.ends_with(".gguf") && name.part == 1 && gguf_models({source.name}).empty();
   // A model's header may go on past the sample, but these have no vocabulary.

@@ -28,8 +28,8 @@ std::string last_step_of(std::string_view path) {
 File open_sent(const SentFile& sent) {
   const Bytes held{std::ssize(*sent.source.contents)};
   return {printable(sent.source.name), held + sent.bytes_after_headers.value_or(Bytes{}),
-          [contents = sent.source.contents](Count offset, Count /*wanted*/) {
-            return offset < std::ssize(*contents) ? contents->substr(offset) : "";
+          [contents = sent.source.contents](Count offset, Count /*wanted*/, std::string& buffer) {
+            if (offset < std::ssize(*contents)) buffer.append(*contents, offset);
           }};
 }
 

@@ -62,8 +62,8 @@ Checkpoint hub_checkpoint(const hub::Name& name) {
 
 /// llama.cpp opens a split GGUF only by its first part.
 std::string first_part_of(std::string path) {
-  static const RE2 kPart(R"(-\d{5}(-of-\d{5}\.gguf)$)");
-  if (contains(path, "-of-")) RE2::Replace(&path, kPart, "-00001\\1");
+  static const LazyRE2 kPart{R"(-\d{5}(-of-\d{5}\.gguf)$)"};
+  if (contains(path, "-of-")) RE2::Replace(&path, *kPart, "-00001\\1");
   return path;
 }
 

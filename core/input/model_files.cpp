@@ -280,7 +280,7 @@ Model read_file(File file, const Folder& folder, const std::string& name,
   }
   const std::string place = file.place();
   Model model = model_of_gguf(read_gguf_set(std::move(file), folder, name), place, options);
-  if (name.ends_with(".gguf")) model.name = printable(parse_gguf_name(name).stem);
+  if (name.ends_with(".gguf")) model.name = printable(parse_gguf_part(name).stem);
   return model;
 }
 

@@ -52,7 +52,7 @@ Model read_contents(const Source& source, const ReadOptions& options,
     return read_file(std::move(file), empty, names_model ? name : "", options);
   }
   Model model = model_of_gguf(read_gguf_headers(file, bytes_after_headers), file.place(), options);
-  if (name.ends_with(".gguf")) model.name = printable(parse_gguf_name(name).stem);
+  if (name.ends_with(".gguf")) model.name = printable(parse_gguf_part(name).stem);
   return model;
 }
 

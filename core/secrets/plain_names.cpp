@@ -164,11 +164,12 @@ Holds container_option_holds(std::string_view option, std::string_view value) {
 }
 
 bool is_plain_scalar(std::string_view name, std::string_view value) {
-  static const RE2 kSwitch(R"((?i)|-?\d{1,2}|\d?\.\d{1,4}|true|false|on|off|yes|no|auto|none|all)");
-  static const RE2 kQuantity(R"((?i)-?\d[\d.,:]*(?:e\d+|[kmgt]i?b?|ms|[sh])?)");
+  static const RE2 kSmallNumber(R"(|-?\d{1,2}|\d?\.\d{1,4})");
+  static const LazyRE2 kQuantity{R"((?i)-?\d[\d.,:]*(?:e\d+|[kmgt]i?b?|ms|[sh])?)"};
   const std::string text(value);
-  return RE2::FullMatch(text, kSwitch) ||
-         (has_word(kQuantities, last_word_of(name)) && RE2::FullMatch(text, kQuantity));
+  return has_word("true false on off yes no auto none all", lower(text)) ||
+         RE2::FullMatch(text, kSmallNumber) ||
+         (has_word(kQuantities, last_word_of(name)) && RE2::FullMatch(text, *kQuantity));
 }
 
 const PlainProgram* plain_program(std::string_view program, std::string_view verb) {

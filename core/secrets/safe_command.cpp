@@ -132,7 +132,7 @@ class CommandScreen {
 
   /// `words` are the flag and its values.
   void flag(const Flags::Occurrence& found, std::span<std::string> words) {
-    static const RE2 kDotted(R"(--?[a-z][a-z_-]*(?:\.[\w-]+)+\+?)");
+    static const LazyRE2 kDotted{R"(--?[a-z][a-z_-]*(?:\.[\w-]+)+\+?)"};
     std::string spelling = found.spelling;
     std::string name = spelling;
     Holds holds = Holds::Unknown;
@@ -142,7 +142,7 @@ class CommandScreen {
       is_modelled = found.flag->effect == Flag::Effect::Modelled;
       holds = is_modelled ? Holds::Plain : flag_holds(*engine_, name);
       if (!is_modelled && found.flag->takes == Flag::Takes::Nothing) holds = Holds::Unknown;
-    } else if (RE2::FullMatch(spelling, kDotted)) {
+    } else if (RE2::FullMatch(spelling, *kDotted)) {
       // vLLM's way of writing one key of a JSON value, whose numbers are kept.
       holds = key_holds(spelling.substr(spelling.rfind('.') + 1));
       const auto is_number = [](const std::string& value) { return to_real(value).has_value(); };

@@ -18,8 +18,8 @@ namespace {
 /// Whether a word holds nothing but a reference to a variable or to a file's contents. A default,
 /// or any other command, could hold the secret itself.
 bool is_bare_reference(const std::string& word) {
-  static const RE2 kBare(R"(!|\w+(?::?[?-])?|\((?:cat |< ?)[\w./~$-]+\))");
   if (!word.starts_with("${")) return false;
+  static const RE2 kBare(R"(!|\w+(?::?[?-])?|\((?:cat |< ?)[\w./~$-]+\))");
   const std::vector<launch::Piece> pieces = launch::pieces_of(word);
   return pieces.size() == 1 && pieces.front().is_reference &&
          (RE2::FullMatch(pieces.front().text, kBare) || launch::is_left_out(word));
@@ -33,6 +33,7 @@ bool is_settings_file(const std::string& word) {
 /// `me:word@proxy` has the form of a model's tag and revision, so only its name tells it for a
 /// login.
 bool is_bare_login(std::string_view name, const std::string& word) {
+  if (!contains(word, "@")) return false;
   static const RE2 kAddressName(R"((?i)(?:.*[_.-])?(?:host|endpoint|proxy|url|addr|address))");
   static const RE2 kLogin(R"((?s)[^/]*@.*)", RE2::Latin1);
   return RE2::FullMatch(std::string(name), kAddressName) &&

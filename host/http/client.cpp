@@ -134,13 +134,13 @@ Reply Client::get(const std::string& url, const std::string& place) {
 File Client::open(const std::string& url, const std::string& place, std::optional<Bytes> size) {
   const Count length = size ? size->count : std::numeric_limits<Count>::max();
   auto fetch = [this, place, at = url, end = length, most_ahead = kLargestReadAhead](
-                   Count offset, Count wanted) mutable {
-    if (offset >= end) return std::string();
+                   Count offset, Count wanted, std::string& buffer) mutable {
+    if (offset >= end) return;
     const Count ahead = std::clamp(offset * kGrowth, kFirstRange, most_ahead);
     // A reader that knows how much it needs is given no more.
     const Range range{offset, std::min(wanted > kFirstRange ? wanted : ahead, end - offset)};
-    Reply reply = follow(at, range, place);
-    if (reply.status == 416) return std::string();
+    const Reply reply = follow(at, range, place);
+    if (reply.status == 416) return;
     if (reply.status != 200 && reply.status != 206) reject(reply, place);
     end = std::min(end, check_range(reply, range, place).value_or(end));
     if (reply.body.empty() && offset < end)
@@ -148,7 +148,7 @@ File Client::open(const std::string& url, const std::string& place, std::optiona
     // A server that ignores ranges starts from the first byte each time, so ask it less often.
     if (reply.status == 200) most_ahead = kLargestWithoutRanges;
     at = reply.url;
-    return std::move(reply.body);
+    buffer += reply.body;
   };
   return {place, size, std::move(fetch)};
 }

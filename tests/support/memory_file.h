@@ -10,8 +10,9 @@ namespace kvgauge {
 
 /// Gives 61 bytes at a time, so that values straddle the buffer's end.
 inline File memory_file(const std::string& name, const std::string& bytes) {
-  return {name, Bytes{std::ssize(bytes)}, [bytes](Count offset, Count /*wanted*/) {
-            return offset < std::ssize(bytes) ? bytes.substr(offset, 61) : "";
+  return {name, Bytes{std::ssize(bytes)},
+          [bytes](Count offset, Count /*wanted*/, std::string& buffer) {
+            if (offset < std::ssize(bytes)) buffer.append(bytes, offset, 61);
           }};
 }
 

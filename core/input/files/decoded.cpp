@@ -103,7 +103,9 @@ File through(File file) {
   std::string place = file.place();
   const auto decoder = std::make_shared<Decoder>(std::move(file));
   return {std::move(place), std::nullopt,
-          [decoder](Count /*offset*/, Count /*wanted*/) { return decoder->next(); }};
+          [decoder](Count /*offset*/, Count /*wanted*/, std::string& buffer) {
+            buffer += decoder->next();
+          }};
 }
 
 }  // namespace

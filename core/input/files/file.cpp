@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstdint>
 #include <memory>
 
 #include "base/text.h"
@@ -14,6 +15,7 @@ static_assert(std::endian::native == std::endian::little, "File::take copies num
 namespace {
 
 constexpr Count kChunk = Count{64} * 1024;
+constexpr std::uint64_t kCacheLine = 64;
 
 }  // namespace
 
@@ -22,13 +24,16 @@ File::File(std::string place, std::optional<Bytes> size, Fetch fetch)
 
 void File::fill(Count count) {
   const Count unread = std::max<Count>(0, buffer_end_ - position_);
-  buffer_.erase(0, buffer_.size() - unread);
+  // Some processors copy three times as fast where the buffer and the file are aligned alike.
+  const auto address = reinterpret_cast<std::uintptr_t>(buffer_.data());
+  const auto padding = static_cast<std::size_t>((position_ - address) % kCacheLine);
+  buffer_.replace(0, buffer_.size() - unread, padding, '\0');
   buffer_end_ = position_ + unread;
   while (buffer_end_ - position_ < count) {
-    std::string more = fetch_(buffer_end_, count - (buffer_end_ - position_));
-    if (more.empty()) return;
-    buffer_end_ += std::ssize(more);
-    buffer_ = buffer_.empty() ? std::move(more) : std::move(buffer_) + more;
+    const Count held = std::ssize(buffer_);
+    fetch_(buffer_end_, count - (buffer_end_ - position_), buffer_);
+    if (std::ssize(buffer_) == held) return;
+    buffer_end_ += std::ssize(buffer_) - held;
   }
 }
 
@@ -40,8 +45,8 @@ void File::refuse_early_end() const {
 
 File open_contents(const Source& source) {
   return {printable(source.name), Bytes{std::ssize(*source.contents)},
-          [contents = source.contents](Count offset, Count /*wanted*/) {
-            return offset < std::ssize(*contents) ? contents->substr(offset, kChunk) : "";
+          [contents = source.contents](Count offset, Count /*wanted*/, std::string& buffer) {
+            if (offset < std::ssize(*contents)) buffer.append(*contents, offset, kChunk);
           }};
 }
 

@@ -15,9 +15,9 @@ namespace kvgauge {
 /// Bytes that are read front to back through a small buffer, from a disk, a pipe or a server.
 class File {
  public:
-  /// The bytes from `offset` on: about `wanted` of them, and none only at the end. Offsets never
-  /// go back.
-  using Fetch = std::function<std::string(Count offset, Count wanted)>;
+  /// Appends the bytes from `offset` on to `buffer`: about `wanted` of them, and none only at the
+  /// end. Offsets never go back.
+  using Fetch = std::function<void(Count offset, Count wanted, std::string& buffer)>;
 
   File(std::string place, std::optional<Bytes> size, Fetch fetch);
 

@@ -15,10 +15,11 @@ constexpr Count kStoredPiece = Count{64} * 1024;
 
 /// Reads `stored` on, so that its position tells how far the text has come.
 File draining(const std::shared_ptr<File>& stored) {
-  return {stored->place(), std::nullopt, [stored](Count /*offset*/, Count /*wanted*/) {
-            std::string bytes(stored->peek(kStoredPiece));
+  return {stored->place(), std::nullopt,
+          [stored](Count /*offset*/, Count /*wanted*/, std::string& buffer) {
+            const std::string_view bytes = stored->peek(kStoredPiece);
+            buffer += bytes;
             stored->skip(std::ssize(bytes));
-            return bytes;
           }};
 }
 

@@ -125,14 +125,19 @@ class Parser {
       file_.skip(read_length(1));
       --count;
       const std::string_view window = file_.buffered();
-      std::size_t at = 0;
-      for (; count > 0 && at + kLength <= window.size(); --count) {
+      if (window.size() < kLength) continue;
+      // Each step waits for the one before, so it is kept to one load and one addition.
+      const char* text = window.data() + kLength;
+      const char* const end = window.data() + window.size();
+      for (; count > 0; --count) {
         std::uint64_t length = 0;
-        std::memcpy(&length, window.data() + at, kLength);
-        if (length > window.size() - at - kLength) break;
-        at += kLength + length;
+        std::memcpy(&length, text - kLength, kLength);
+        const auto room = static_cast<std::size_t>(end - text);
+        if (length >= room || room - length < kLength) break;
+        text += kLength;
+        text += length;
       }
-      file_.skip(static_cast<Count>(at));
+      file_.skip(text - kLength - window.data());
     }
   }
 

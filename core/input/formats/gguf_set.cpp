@@ -42,16 +42,22 @@ Count number_stated(const GgufFile& part) {
 
 }  // namespace
 
-GgufName parse_gguf_name(const std::string& name) {
-  static const RE2 kPart(R"((?is)(.*)-(\d{5})-of-(\d{5})\.gguf)");
-  static const RE2 kQuantised(
-      R"((?is)(?:(.*?)[-._])??((?:UD-)?(?:[IT]?Q\d|B?F16|FP?(?:16|32)|[MN][XV]FP4)(?:_\w+)?))");
-  GgufName parsed;
-  if (!RE2::FullMatch(name, kPart, &parsed.stem, &parsed.part, &parsed.parts)) {
+GgufPart parse_gguf_part(const std::string& name) {
+  static const LazyRE2 kPart{R"((?is)(.*)-(\d{5})-of-(\d{5})\.gguf)"};
+  GgufPart parsed;
+  if (!contains(lower(name), "-of-") ||
+      !RE2::FullMatch(name, *kPart, &parsed.stem, &parsed.part, &parsed.parts)) {
     parsed.stem = is_gguf(name) ? name.substr(0, name.rfind('.')) : name;
   }
-  parsed.model = file_of(parsed.stem);
-  RE2::FullMatch(file_of(parsed.stem), kQuantised, &parsed.model, &parsed.quantisation);
+  return parsed;
+}
+
+GgufName parse_gguf_name(const std::string& name) {
+  static const RE2 kQuantised(
+      R"((?is)(?:(.*?)[-._])??((?:UD-)?(?:[IT]?Q\d|B?F16|FP?(?:16|32)|[MN][XV]FP4)(?:_\w+)?))");
+  const std::string stem = file_of(parse_gguf_part(name).stem);
+  GgufName parsed{.model = stem};
+  RE2::FullMatch(stem, kQuantised, &parsed.model, &parsed.quantisation);
   parsed.quantisation = upper(parsed.quantisation);
   return parsed;
 }
@@ -68,7 +74,7 @@ std::vector<std::string> gguf_models(const std::vector<std::string>& names) {
   for (const std::string& name : names) {
     const auto marks = [&](std::string_view mark) { return contains(file_of(name), mark); };
     if (!is_gguf(name) || std::ranges::any_of(kNotModels, marks)) continue;
-    if (stems.insert(parse_gguf_name(name).stem).second) models.push_back(name);
+    if (stems.insert(parse_gguf_part(name).stem).second) models.push_back(name);
   }
   return models;
 }
@@ -155,7 +161,7 @@ GgufFile join_parts(std::vector<GgufFile> parts, const std::string& place) {
 
 GgufFile read_gguf_set(File file, const Folder& folder, const std::string& name) {
   GgufFile given = read_gguf(file);
-  const GgufName parsed = parse_gguf_name(name);
+  const GgufPart parsed = parse_gguf_part(name);
   const Count count = parts_stated(given);
   if (count == 1 && parsed.parts == 1) return given;
   if (count != parsed.parts || number_stated(given) != parsed.part || parsed.part == 0) {

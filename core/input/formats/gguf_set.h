@@ -9,13 +9,18 @@
 
 namespace kvgauge {
 
-/// What the customary file name says: "Q8_0/gemma-3-12b-Q8_0-00001-of-00002.gguf".
-struct GgufName {
-  std::string stem;          ///< Without the part and the extension: "Q8_0/gemma-3-12b-Q8_0".
-  std::string model;         ///< "gemma-3-12b".
-  std::string quantisation;  ///< "Q8_0", or "".
+/// Which part of a set a file's name says that it is: "Q8_0/gemma-3-12b-Q8_0-00001-of-00002.gguf".
+struct GgufPart {
+  std::string stem;  ///< Without the part and the extension: "Q8_0/gemma-3-12b-Q8_0".
   Count part = 1;
   Count parts = 1;
+};
+GgufPart parse_gguf_part(const std::string& name);
+
+/// What else the customary name says.
+struct GgufName {
+  std::string model;         ///< "gemma-3-12b".
+  std::string quantisation;  ///< "Q8_0", or "".
 };
 GgufName parse_gguf_name(const std::string& name);
 

@@ -48,7 +48,8 @@ TEST(ReadUtf8, StopsAtTheLimitEvenInAPipe) {
   EXPECT_EQ(read_utf8(memory_file("x", "1234"), Bytes{4}), "1234");
   EXPECT_THAT(refusal_of([] { read_utf8(memory_file("x", "12345"), Bytes{4}); }),
               HasSubstr("x: larger than"));
-  const File endless("pipe", std::nullopt, [](Count, Count) { return std::string(4096, 'y'); });
+  const File endless("pipe", std::nullopt,
+                     [](Count, Count, std::string& buffer) { buffer.append(4096, 'y'); });
   EXPECT_THAT(refusal_of([&] { read_utf8(endless, kMiB); }), HasSubstr("pipe: larger than 1 MiB"));
 }
 

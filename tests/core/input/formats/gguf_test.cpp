@@ -138,8 +138,8 @@ TEST(Gguf, RefusesDamagedMetadata) {
 
 TEST(Gguf, StopsAtItsLimitInAPipeWithoutEnd) {
   const std::string start = with_value(9, little_endian(8, 4) + little_endian(Count{1} << 40, 8));
-  File endless("pipe", std::nullopt, [&](Count offset, Count /*wanted*/) {
-    return offset == 0 ? start : std::string(4096, '\0');
+  File endless("pipe", std::nullopt, [&](Count offset, Count /*wanted*/, std::string& buffer) {
+    buffer += offset == 0 ? start : std::string(4096, '\0');
   });
   EXPECT_THAT(refusal_of([&] { read_gguf(endless); }), HasSubstr("limit of 256 MiB"));
 }
