@@ -1,7 +1,5 @@
 #include "families/gguf.h"
 
-#include <re2/re2.h>
-
 #include <algorithm>
 #include <map>
 
@@ -11,6 +9,7 @@
 #include "families/lookup.h"
 #include "families/rules.h"
 #include "message/message.h"
+#include "model/tensor_name.h"
 
 namespace kvgauge::families {
 namespace {
@@ -58,19 +57,22 @@ Json own_keys(const GgufHeader& header, const std::string& architecture) {
   return keys;
 }
 
+std::optional<BlockTensorName> name_in_decoder(const StoredTensor& tensor) {
+  const std::optional<BlockTensorName> name = block_tensor_name(tensor.name);
+  return name && name->stack.empty() ? name : std::nullopt;
+}
+
 /// Only the tensors tell which layers have experts, and how wide the shared ones are.
 void take_widths_from_tensors(std::vector<Layer>& layers, const GgufHeader& header, Count active) {
   std::map<Count, FeedForward> found;
   for (const StoredTensor& tensor : header.tensors) {
-    if (!contains(tensor.name, ".ffn_down") || tensor.shape.size() < 2) continue;
-    const std::vector<std::string> parts = split(tensor.name, '.');
-    if (parts.size() != 4 || parts[0] != "blk" || parts[3] != "weight") continue;
-    const Count index = to_integer(parts[1]).value_or(-1);
-    if (index < 0 || index >= std::ssize(layers)) continue;
+    const std::optional<BlockTensorName> name = name_in_decoder(tensor);
+    if (!name || name->block >= std::ssize(layers) || tensor.shape.size() < 2) continue;
+    const Count index = name->block;
     if (std::ranges::max(tensor.shape) > kLargestField) continue;
-    if (parts[2] == "ffn_down" || parts[2] == "ffn_down_shexp")
+    if (name->rest == "ffn_down.weight" || name->rest == "ffn_down_shexp.weight")
       found[index].width += tensor.shape[0];
-    if (parts[2] == "ffn_down_exps" && tensor.shape.size() == 3) {
+    if (name->rest == "ffn_down_exps.weight" && tensor.shape.size() == 3) {
       found[index].experts = tensor.shape[2];
       found[index].active_experts = std::min(active, tensor.shape[2]);
       found[index].expert_width = tensor.shape[0];
@@ -81,13 +83,11 @@ void take_widths_from_tensors(std::vector<Layer>& layers, const GgufHeader& head
 
 /// Refuses a header whose keys give other blocks than it lists tensors for.
 void check_gguf_depth(const Model& model, const GgufHeader& header, std::string_view place) {
-  static const RE2 kBlock(R"(^blk\.(\d{1,9})\.)");
   Count listed = 0;
   bool has_drafts = false;
   bool is_whole = false;
   for (const StoredTensor& tensor : header.tensors) {
-    Count index = 0;
-    if (RE2::PartialMatch(tensor.name, kBlock, &index)) listed = std::max(listed, index + 1);
+    if (const auto name = name_in_decoder(tensor)) listed = std::max(listed, name->block + 1);
     has_drafts = has_drafts || contains(tensor.name, ".nextn.");
     is_whole = is_whole || tensor.name == "output_norm.weight";
   }
@@ -104,15 +104,14 @@ void check_gguf_depth(const Model& model, const GgufHeader& header, std::string_
 
 /// Refuses a header whose keys give other KV heads than its key and value projections yield.
 void check_gguf_projections(const Model& model, const GgufHeader& header, std::string_view place) {
-  static const RE2 kProjection(R"(blk\.(\d{1,9})\.attn_([kv])\.weight)");
   for (const StoredTensor& tensor : header.tensors) {
-    Count index = 0;
-    char side = 0;
-    if (!RE2::FullMatch(tensor.name, kProjection, &index, &side)) continue;
-    if (index >= std::ssize(model.layers) || tensor.shape.size() != 2) continue;
-    const Attention* attention = find_mixer<Attention>(model.layers[index]);
+    const std::optional<BlockTensorName> name = name_in_decoder(tensor);
+    if (!name || name->block >= std::ssize(model.layers) || tensor.shape.size() != 2) continue;
+    const bool is_key = name->rest == "attn_k.weight";
+    if (!is_key && name->rest != "attn_v.weight") continue;
+    const Attention* attention = find_mixer<Attention>(model.layers[name->block]);
     if (attention == nullptr) continue;
-    const Count width = side == 'k' ? attention->key_dim : attention->value_dim;
+    const Count width = is_key ? attention->key_dim : attention->value_dim;
     if (tensor.shape[1] == product({attention->kv_heads, width})) continue;
     refuse(
         "{place}: tensor {name} yields {shape} values, but the \"{gguf_architecture}.attention\" "

@@ -1,13 +1,12 @@
 #include "engines/llamacpp/draft_head.h"
 
-#include <re2/re2.h>
-
 #include <algorithm>
 #include <map>
 #include <utility>
 
 #include "engines/llamacpp/pieces.h"
 #include "message/message.h"
+#include "model/tensor_name.h"
 
 namespace kvgauge::llamacpp {
 namespace {
@@ -16,14 +15,15 @@ namespace {
 using Projections = std::map<std::string, Count>;
 
 std::map<std::size_t, Projections> projections_by_block(const Weights& head) {
-  static const RE2 kName(R"(blk\.(\d{1,3})\.(.+)\.weight)");
+  constexpr std::string_view kMatrix = ".weight";
+  constexpr Count kMostBlocks = 1000;
   std::map<std::size_t, Projections> blocks;
   for (const Tensor& tensor : head.tensors) {
-    std::size_t block = 0;
-    std::string name;
-    if (tensor.shape.size() > 1 && RE2::FullMatch(tensor.name, kName, &block, &name)) {
-      blocks[block][name] = tensor.shape[1];
-    }
+    const std::optional<BlockTensorName> name = block_tensor_name(tensor.name);
+    if (!name || !name->stack.empty() || name->block >= kMostBlocks) continue;
+    if (tensor.shape.size() < 2 || !name->rest.ends_with(kMatrix)) continue;
+    const std::string matrix(name->rest.substr(0, name->rest.size() - kMatrix.size()));
+    blocks[static_cast<std::size_t>(name->block)][matrix] = tensor.shape[1];
   }
   return blocks;
 }

@@ -3,37 +3,21 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "model/tensor_name.h"
 
 namespace kvgauge::llamacpp {
 namespace {
 
 constexpr std::string_view kTokenTable = "token_embd.weight";
 
-/// A tensor's name: "blk.3.ffn_up.weight" is block 3 and "ffn_up.weight".
-struct Name {
-  std::optional<std::size_t> block;
-  std::string_view rest;
-};
-
-Name parts_of(std::string_view name) {
-  constexpr std::string_view kBlock = "blk.";
-  const std::size_t found = name.find(kBlock);
-  if (found == std::string_view::npos) return {{}, name};
-  const std::string_view numbered = name.substr(found + kBlock.size());
-  const std::size_t dot = numbered.find('.');
-  const std::optional<Count> block = to_integer(numbered.substr(0, dot));
-  if (!block || *block < 0 || dot == std::string_view::npos) return {{}, name};
-  return {static_cast<std::size_t>(*block), numbered.substr(dot + 1)};
-}
-
-std::optional<std::size_t> block_of(const Name& name, std::size_t output) {
-  if (name.block) return std::min(*name.block, output);
+/// The block with which a tensor outside the blocks is placed. A table has none.
+std::optional<std::size_t> block_beside(std::string_view name, std::size_t output) {
   for (const std::string_view table :
        {"token_embd.", "position_embd.", "token_types.", "per_layer_token_embd."}) {
-    if (name.rest.starts_with(table)) return std::nullopt;
+    if (name.starts_with(table)) return std::nullopt;
   }
   for (const std::string_view first : {"token_embd_norm.", "per_layer_", "rope_"}) {
-    if (name.rest.starts_with(first)) return 0;
+    if (name.starts_with(first)) return 0;
   }
   return output;
 }
@@ -51,13 +35,16 @@ double active_share(const Block& block) {
 }
 
 Piece piece_of(const Tensor& tensor, const Layout& layout) {
-  const Name name = parts_of(tensor.name);
+  const std::optional<BlockTensorName> name = block_tensor_name(tensor.name);
+  const std::string_view rest = name ? name->rest : std::string_view(tensor.name);
+  const std::size_t output = layout.blocks.size();
   Piece piece{.name = tensor.name,
               .bytes = tensor.bytes,
-              .block = block_of(name, layout.blocks.size()),
-              .part = part_of(name.rest),
+              .block = name ? std::min(static_cast<std::size_t>(name->block), output)
+                            : block_beside(rest, output),
+              .part = part_of(rest),
               .matrix = tensor.shape.size() > 1};
-  piece.expert = piece.part != Piece::Part::Other && contains(name.rest, "exps");
+  piece.expert = piece.part != Piece::Part::Other && contains(rest, "exps");
   piece.table = !piece.block;
   piece.packed_table =
       piece.table && (tensor.format.ends_with("_k") || tensor.format.starts_with("iq"));

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "families/weights/weights.h"
+#include "model/tensor_name.h"
 
 namespace kvgauge::families::weights {
 namespace {
@@ -57,10 +58,8 @@ Role gguf_role(std::string_view name) {
   return holds({"attn_", "ssm_", "shortconv", "time_mix"}) ? Role::Heads : Role::Replicated;
 }
 
-void set_layer(Tensor& tensor, const RE2& block, const Model& model) {
-  int layer = 0;
+void set_layer(Tensor& tensor, Count layer, const Model& model) {
   if (tensor.role == Role::Tower || tensor.role == Role::Encoder) return;
-  if (!RE2::PartialMatch(tensor.name, block, &layer)) return;
   const Count layers = std::ssize(model.layers);
   // Some checkpoints number their draft layers from 0 again.
   tensor.layer = tensor.role == Role::Draft && layer < layers ? layers + layer : layer;
@@ -70,9 +69,9 @@ void set_layer(Tensor& tensor, const RE2& block, const Model& model) {
 }  // namespace
 
 void place_by_gguf_name(Tensor& tensor, const Model& model) {
-  static const RE2 block(R"(^(?:dec\.)?blk\.(\d+)\.)");
   tensor.role = gguf_role(tensor.name);
-  set_layer(tensor, block, model);
+  const std::optional<BlockTensorName> name = block_tensor_name(tensor.name);
+  if (name && (name->stack.empty() || name->stack == "dec.")) set_layer(tensor, name->block, model);
 }
 
 void place_by_checkpoint_name(Tensor& tensor, const Model& model) {
@@ -98,7 +97,8 @@ void place_by_checkpoint_name(Tensor& tensor, const Model& model) {
   std::string_view name = tensor.name;
   if (model.encoder && name.starts_with("encoder.")) name.remove_prefix(name.find('.'));
   tensor.role = role_among(patterns, name);
-  set_layer(tensor, block, model);
+  int layer = 0;
+  if (RE2::PartialMatch(tensor.name, block, &layer)) set_layer(tensor, layer, model);
 }
 
 }  // namespace kvgauge::families::weights
