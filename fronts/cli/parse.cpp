@@ -14,6 +14,16 @@
 namespace kvgauge::cli {
 namespace {
 
+bool is_positional(const Option& option) {
+  return option.kind == Option::Kind::Argument || option.kind == Option::Kind::Arguments;
+}
+
+bool is_typed(const Option& option, const std::vector<std::string>& arguments) {
+  return std::ranges::any_of(arguments, [&](std::string_view word) {
+    return word.substr(0, word.find('=')) == option.name;
+  });
+}
+
 void add_option(CLI::App& app, const Option& option) {
   using enum Option::Kind;
   if (option.kind == Flag) {
@@ -35,7 +45,7 @@ void add_option(CLI::App& app, const Option& option) {
 }
 
 /// Refuses the first word that nothing took, with the nearest command or option.
-void refuse_extras(CLI::App& app, const Subcommand* chosen) {
+void refuse_extras(CLI::App& app, Subcommand* chosen) {
   const std::vector<std::string> extras = app.remaining(true);
   if (extras.empty()) return;
   const std::string word = split(extras.front(), '=').front();
@@ -46,11 +56,12 @@ void refuse_extras(CLI::App& app, const Subcommand* chosen) {
     if (!hint.empty()) refuse("{word}: no such command{hint}", word, hint);
     refuse("{word}: no such command; choose from {commands}", word, join(choices, ", "));
   }
-  const CLI::App& command = *app.get_subcommands().front();
-  for (const CLI::Option* option : command.get_options()) {
-    if (option->nonpositional()) choices.push_back(option->get_name());
+  choices.emplace_back("--help");
+  const Options options = options_of(*chosen);
+  for (const Option& option : options.all()) {
+    if (!is_positional(option)) choices.push_back(option.name);
   }
-  asking::refuse_option(command.get_name(), word, choices, chosen->about().takes_engine_command);
+  asking::refuse_option(chosen->about().name, word, choices, chosen->about().takes_engine_command);
 }
 
 /// The words after `--`. One word that holds the whole command is split as a shell would, and one
@@ -76,10 +87,12 @@ Parsed parse(const Subcommands& commands, const std::vector<std::string>& argume
   Parsed parsed;
   for (const std::unique_ptr<Subcommand>& command : commands) {
     CLI::App* added = app.add_subcommand(command->about().name)->allow_extras();
-    // Only the command that is named pays for declaring its options.
-    added->preparse_callback([added, &command, &parsed](std::size_t /*words_left*/) {
+    // Declaring every option would take a twentieth of a local answer's time.
+    added->preparse_callback([added, &command, &parsed, &arguments](std::size_t /*words_left*/) {
       const Options options = options_of(*command);
-      for (const Option& option : options.all()) add_option(*added, option);
+      for (const Option& option : options.all()) {
+        if (is_positional(option) || is_typed(option, arguments)) add_option(*added, option);
+      }
       parsed.command = command.get();
     });
   }
