@@ -65,6 +65,8 @@ class Descriptor {
       return;
     }
     const std::size_t held = buffer.size();
+    // What the reader still holds is usually a few bytes, and should not make the buffer move.
+    buffer.reserve(kLocalChunk + kLocalChunk / 2);
     buffer.resize(held + kLocalChunk);
     Count count = 0;
     do {

@@ -195,6 +195,7 @@ Bytes drop_tied_copies(std::vector<Tensor>& tensors, bool tied) {
 
 Weights weights_from_gguf(const GgufHeader& header, const Model& model) {
   Weights weights;
+  weights.tensors.reserve(header.tensors.size());
   for (const StoredTensor& stored : header.tensors) {
     Tensor tensor{.name = stored.name,
                   .shape = stored.shape,

@@ -52,6 +52,7 @@ class Parser {
     const Count tensors = read_start();
     const Count alignment = read_alignment();
     TensorTable table;
+    table.tensors.reserve(tensors);
     for (Count i = 0; i < tensors; ++i) read_tensor(table, alignment);
     check_names(table.tensors, file_.place());
     const Bytes missing = check_extents(table, alignment, file_);
