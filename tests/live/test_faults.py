@@ -4,6 +4,7 @@ import ctypes
 import json
 import os
 import resource
+import shutil
 import signal
 import struct
 import subprocess
@@ -297,6 +298,16 @@ def test_a_count_that_runs_out_of_memory_says_so_wherever_that_happens(program):
         assert done.returncode == 3, (mib, done.stderr)
         assert "ran out of memory" in done.stderr
     assert failures > 2 and done.returncode == 0
+
+
+def test_a_program_copied_without_its_modules_names_the_missing_one(program):
+    Path("tokenizer.json").write_text(json.dumps(TOKENIZER))
+    Path("r.jsonl").write_text('{"prompt": "a"}')
+    words = "count", "tokenizer.json", "r.jsonl"
+    assert program.run(*words).returncode == 0
+    alone = shutil.copy(shutil.which("kvgauge"), Path.cwd())
+    done = subprocess.run([alone, *words], capture_output=True, text=True, check=False)
+    assert done.returncode == 3 and "it needs lib/kvgauge/tokens.so" in done.stderr
 
 
 def test_a_file_that_is_read_only_is_not_replaced(program):
