@@ -1,6 +1,6 @@
 # The tokenizer is a module beside the program, which opens it on first use.
 set_target_properties(kvgauge_program PROPERTIES KVGAUGE_OPENS_TOKENIZER ON)
-target_sources(kvgauge_program PRIVATE fronts/cli/tokenizer_module.cpp)
+target_sources(kvgauge_program PRIVATE fronts/modules/tokenizer_module.cpp)
 target_include_directories(kvgauge_program PRIVATE tokens/crate/include)
 set(tokenizer_module ${PROJECT_BINARY_DIR}/lib/kvgauge/tokens.so)
 add_custom_command(

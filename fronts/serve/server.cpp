@@ -6,7 +6,7 @@
 #include <system_error>
 
 #include "message/message.h"
-#include "own_module.h"
+#include "modules/open.h"
 #include "serve/guard.h"
 #include "serve/routes.h"
 

@@ -6,7 +6,7 @@
 #include <kvgauge_tokens.h>
 
 #include "message/message.h"
-#include "own_module.h"
+#include "modules/open.h"
 
 namespace {
 
