@@ -11,9 +11,9 @@ add_custom_target(kvgauge_tokenizer DEPENDS ${tokenizer_module})
 add_dependencies(kvgauge_program kvgauge_tokenizer)
 
 # Loading shared libraries takes a quarter of a local answer's time, so the optimised program
-# carries its own copies where the system has their archives.
+# carries its own copies where the system has their archives. libcsv is under the LGPL, and stays shared.
 if(CMAKE_BUILD_TYPE STREQUAL Release AND CMAKE_SYSTEM_NAME STREQUAL Linux)
-  foreach(name re2 yaml-cpp csv z)
+  foreach(name re2 yaml-cpp z)
     find_library(KVGAUGE_${name}_ARCHIVE lib${name}.a)
     if(KVGAUGE_${name}_ARCHIVE)
       # It comes before the library that calls it; --gc-sections drops what is not used.

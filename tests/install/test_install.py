@@ -55,6 +55,13 @@ def test_the_deb_holds_the_program_and_names_what_it_needs(program, tmp_path):
     assert ".SS size" in (usr / "share/man/man1/kvgauge.1").read_text()
     assert not (usr / "include").exists()
     assert "FITS" in run(usr / "bin/kvgauge", "size", "qwen3-8b", "--gpu", "h100")
+    (tmp_path / "tokenizer.json").write_text(
+        '{"model": {"type": "BPE", "vocab": {"a": 0}, "merges": []}}'
+    )
+    (tmp_path / "r.jsonl").write_text('{"prompt": "aaa"}')
+    assert "1 request" in run(
+        usr / "bin/kvgauge", "count", "tokenizer.json", "r.jsonl", cwd=tmp_path
+    )
 
 
 @pytest.mark.parametrize(("no_color", "coloured"), [("", True), ("1", False)])
